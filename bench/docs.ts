@@ -1,6 +1,7 @@
 // npm run bench:docs -- RESULTS.json...: rewrites the table and the plots of docs/performance.md.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { latencyPlot } from './communication/plot.ts';
 import { ROOT } from './harness/peers.ts';
 import { judge, merge, readResults } from './harness/results.ts';
 import { table, TARGET_COLUMNS, targetRow } from './harness/tables.ts';
@@ -31,3 +32,8 @@ writeFileSync(
   page,
   readFileSync(page, 'utf8').replace(generated, () => `${text}\n`),
 );
+
+for (const [file, draw] of Object.entries({ 'latency.svg': latencyPlot })) {
+  const svg = draw(results);
+  if (svg) writeFileSync(join(ROOT, 'docs', file), svg);
+}

@@ -66,3 +66,10 @@ export function mpirun(ranks: number, cores: number, ...args: string[]): string[
   const options = `--allow-run-as-root --mca pml ob1 --mca btl sm,self ${placement} -n ${ranks}`;
   return ['mpirun', ...options.split(' '), ...args];
 }
+
+/** The same over loopback TCP, which is the peer of our ZeroMQ lane. */
+export function mpirunOverTcp(ranks: number, cores: number, ...args: string[]): string[] {
+  return mpirun(ranks, cores, '--mca', 'btl_tcp_if_include', 'lo', ...args).map((word) =>
+    word === 'sm,self' ? 'tcp,self' : word,
+  );
+}
