@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+// tsmpirun: starts a job's ranks, and ends with the job's status.
+import { writeSync } from 'node:fs';
+import { formCluster } from './cluster.ts';
+import { toFailure, usageError } from './errors.ts';
+import { readRequest } from './options/request.ts';
+import { version } from './package.ts';
+import { Supervisor } from './supervisor.ts';
+
+async function main(): Promise<number> {
+  const request = await readRequest(process.argv.slice(2));
+  const { flags, programs } = request;
+  if (flags['log-level']) process.env.TSMPI_LOG_LEVEL = flags['log-level'];
+  if (flags.help || flags.version) {
+    console.log(flags.help ? await (await import('./options/parser.ts')).help() : `tsmpirun ${version()}`);
+    return 0;
+  }
+  if (programs.some(({ command }) => !command.length)) {
+    throw usageError('name a program to run, as in `tsmpirun -n 4 pi`; --help says more');
+  }
+  const cluster = await formCluster(request);
+  try {
+    return await new Supervisor(request, cluster).run();
+  } finally {
+    await cluster.close();
+  }
+}
+
+// Without a listener, this signal opens Node's inspector.
+process.on('SIGUSR1', () => {});
+try {
+  process.exit(await main());
+} catch (error) {
+  const { status, message } = toFailure(error);
+  writeSync(2, `tsmpirun: ${message}\n`);
+  process.exit(status);
+}

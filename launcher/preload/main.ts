@@ -1,0 +1,10 @@
+// Runs before a user's program, so that a rank behaves as one even if it never loads the library.
+import { isMainThread } from 'node:worker_threads';
+import { linkToAgent } from '../../rank/control/agent-link.ts';
+import { guardProcess } from '../../rank/control/faults.ts';
+import { FOLDER_VARIABLE } from '../../rank/control/protocol.ts';
+
+const folder = process.env[FOLDER_VARIABLE];
+// `fork` passes this preload on to the rank's children, whose faults are their parent's business.
+const isForked = process.send !== undefined;
+if (folder && isMainThread && !isForked) guardProcess(linkToAgent(folder));
