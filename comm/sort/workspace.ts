@@ -1,0 +1,14 @@
+// The arrays that the sort's loops run over. Users' arrays pass through them a block at a time.
+//
+// V8 compiles an array that is a constant of a closure made only once to a fixed address and length.
+// Loops over such arrays are four times quicker than loops over arguments, which is worth the copying.
+// So each file with hot loops makes them in one function that it calls once.
+
+/** Rows in a block: it fits the processor's caches, and a row's index fits in 16 bits. */
+export const BLOCK = 1 << 16;
+
+export const workspace = {
+  source: new Int32Array(2 * BLOCK),
+  target: new Int32Array(2 * BLOCK),
+  digits: new Int32Array(BLOCK),
+};
