@@ -6,8 +6,10 @@ import { RangeAllocator } from './ranges.ts';
 
 export const HEAP_PAGES = 65536;
 export const HEAP_BYTES = HEAP_PAGES * 65536;
-/** Every range starts on a cache line and is followed by a spare one, which a vector load may touch. */
+/** Every range starts on a cache line and is followed by a spare one, so that equal arrays use different cache sets. */
 const LINE = 64;
+/** A masked vector load may read this far outside an array, and must stay inside the heap. */
+const MARGIN = 256;
 /** A multiple of every common page size. */
 const PAGE = 65536;
 /** Below this, zeroing by hand is quicker than giving the pages back and faulting them in again. */
@@ -23,7 +25,7 @@ export interface Heap {
 
 let current: Heap | undefined;
 let file: SharedFile | undefined;
-const ranges = new RangeAllocator(LINE, HEAP_BYTES - LINE);
+const ranges = new RangeAllocator(MARGIN, HEAP_BYTES - MARGIN);
 /** Nothing past this offset has been handed out, so it still reads as zero. */
 let highWater = 0;
 
@@ -41,7 +43,7 @@ function createHeap(): Heap {
   }
   const { buffer } = memory;
   const address = whyNoLibc() ? 0 : addressOf(buffer);
-  if (file) mapSharedFile(file, address);
+  if (file) mapSharedFile(file, { address });
   // The first pages stay small, so that a program with little data stays small too.
   if (address) advise(address + (4 << 20), HEAP_BYTES - (4 << 20), Advice.useHugePages);
   return { memory, buffer, bytes: new Uint8Array(buffer), address };
@@ -57,7 +59,7 @@ export function shareHeap(): SharedFile {
       const page = current.bytes.subarray(at, at + PAGE);
       if (!zeros.equals(page)) writeSync(created.fd, page, 0, PAGE, at);
     }
-    mapSharedFile(created, current.address);
+    mapSharedFile(created, { address: current.address });
   }
   return (file = created);
 }

@@ -32,14 +32,17 @@ export function createSharedFile(byteLength: number): SharedFile {
   return { pid: process.pid, fd, name, byteLength };
 }
 
-/** Maps a file of this process or another, over the pages at `address` if given. Returns its address. */
-export function mapSharedFile(file: SharedFile, address = 0): number {
+/** Maps a file of this process or another, or a part of it, over `address` if given. Returns its address. */
+export function mapSharedFile(
+  file: SharedFile,
+  { address = 0, offset = 0, byteLength = file.byteLength } = {},
+): number {
   const path = `/proc/${file.pid}/fd/${file.fd}`;
   if (!readlinkSync(path).includes(file.name)) throw new Error(`${path} belongs to another process`);
   const fd = openSync(path, 'r+');
   try {
     const flags = address === 0 ? MAP_SHARED : MAP_SHARED | MAP_FIXED;
-    const mapped = mmap()(address, file.byteLength, PROT_READ_WRITE, flags, fd, 0);
+    const mapped = mmap()(address, byteLength, PROT_READ_WRITE, flags, fd, offset);
     if (mapped === -1) throw lastError('mmap');
     return mapped;
   } finally {

@@ -1,0 +1,104 @@
+import type { TypedArray } from '../../system/typed-array.ts';
+import { Kind, type Signature } from '../engine/frame.ts';
+import type { Call } from '../engine/progress.ts';
+import { Receive, type Request, type Verifier } from '../engine/request.ts';
+import type { Group } from '../group.ts';
+import type { Operand } from '../reduction/operand.ts';
+import { NOTHING, type Parcel } from '../values/parcel.ts';
+import { messageOf } from '../values/show.ts';
+import { describeSignature, isSame, nameOf, NO_ROOT, operandShape } from './signature.ts';
+
+const Stage = { Checking: 0, Exchanging: 1, Ended: 2 } as const;
+
+/**
+ * One rank's call of a collective. An error before `begin` rejects the call, and ends the job only if another
+ * rank goes through with it. After `end` it only rejects. In between, the others could never finish.
+ */
+export class Collective implements Call, Signature, Verifier {
+  readonly group: Group;
+  readonly sequence: number;
+  shape: number;
+  root = NO_ROOT;
+  length = 0;
+  private stage: number = Stage.Checking;
+  private failure: string | undefined = undefined;
+
+  constructor(group: Group, shape: number) {
+    this.group = group;
+    this.shape = shape;
+    this.sequence = group.log.nextSequence();
+  }
+
+  get name(): string {
+    return nameOf(this.shape);
+  }
+
+  get spinsAtOnce(): boolean {
+    return true;
+  }
+
+  get isCancellable(): boolean {
+    return false;
+  }
+
+  describe(): string {
+    return this.failure === undefined
+      ? describeSignature(this)
+      : `${this.name}, which failed (${this.failure})`;
+  }
+
+  /** Checks the caller's `root`, and makes it part of the signature. */
+  rootedAt(root: unknown = 0): number {
+    this.group.checkRank(root, 'root');
+    return (this.root = root);
+  }
+
+  begin(operand?: Operand): void {
+    if (operand !== undefined) {
+      this.shape |= operandShape(operand.code, operand.type);
+      this.length = operand.length;
+    }
+    this.stage = Stage.Exchanging;
+    this.group.log.record(this);
+  }
+
+  end(): void {
+    this.stage = Stage.Ended;
+  }
+
+  send(rank: number, parcel: Parcel): Request {
+    const { engine, peers, contexts } = this.group;
+    return engine.send(peers[rank], contexts[rank] + 1, this.sequence, this, parcel);
+  }
+
+  /** The message goes to `into` from element `at` if it fits there, and otherwise to a new array. */
+  receive(rank: number, into?: TypedArray, at = 0): Receive {
+    const { engine, peers, mailboxes } = this.group;
+    const peer = peers[rank];
+    return engine.receive(mailboxes.collective, new Receive(peer, peer.rank, this.sequence, into, at, this));
+  }
+
+  verify(source: number, theirs: Signature): void {
+    if (this.failure === undefined && isSame(this, theirs)) return;
+    this.group.log.failMismatch(this.sequence, this.describe(), source, theirs);
+  }
+
+  onError(error: unknown): void {
+    const { engine, log, size } = this.group;
+    if (this.stage === Stage.Checking) {
+      this.failure = messageOf(error);
+      log.record(this);
+    } else if (this.stage === Stage.Exchanging && size > 1) {
+      const where = `${this.describe()}, ${log.nameOf(this.sequence)}`;
+      const cause = (error instanceof Error && error.stack) || messageOf(error);
+      engine.job.fail(1, `failed in ${where}, which the others cannot finish: ${cause}`);
+    }
+  }
+
+  /** Ranks that disagree may each wait for the other without a message between them. */
+  onStall({ peer }: Request): void {
+    if (peer === undefined) return;
+    const { group } = this;
+    peer.post(Kind.Check, group.contexts[group.rankOf(peer.rank)] + 1, this.sequence, this, NOTHING);
+  }
+}

@@ -1,0 +1,80 @@
+// Numbers a communicator's collectives, and holds each message that no receive took to this rank's own call.
+import type { Frame, Signature } from '../engine/frame.ts';
+import { ANY } from '../engine/match-queue.ts';
+import type { Group } from '../group.ts';
+import type { Collective } from './call.ts';
+import { describeSignature } from './signature.ts';
+
+const REMEMBERED = 32;
+const SEQUENCE_MASK = 0x7fffffff;
+
+export class CollectiveLog {
+  /** How many collectives this rank has called. */
+  count = 0;
+  /** Told after each call has started. */
+  onCall: (() => void) | undefined = undefined;
+  private readonly group: Group;
+  private readonly recent: (Collective | undefined)[] = Array.from({ length: REMEMBERED });
+  /** Signatures shown by ranks that are ahead of this one. */
+  private checks: Frame[] = [];
+
+  constructor(group: Group) {
+    this.group = group;
+    const mailbox = group.mailboxes.collective;
+    mailbox.onUnexpected = (message) => this.callOf(message)?.verify(message.source, message);
+    mailbox.onCheck = (check) => {
+      if (this.isAhead(check)) this.checks.push(check);
+      else this.callOf(check)?.verify(check.source, check);
+    };
+    mailbox.findMistake = () => this.findMistake();
+  }
+
+  nextSequence(): number {
+    return this.count++ & SEQUENCE_MASK;
+  }
+
+  /** Records a call whose signature is settled, and checks what has already come for it. */
+  record(call: Collective): void {
+    this.recent[call.sequence % REMEMBERED] = call;
+    const { messages } = this.group.mailboxes.collective;
+    const early = messages.size === 0 ? undefined : messages.find(ANY, call.sequence);
+    if (early !== undefined) call.verify(early.source, early);
+    if (this.checks.length > 0) this.verifyChecks(call);
+    this.onCall?.();
+  }
+
+  /** Ends the job, for a rank whose call differs from this rank's. */
+  failMismatch(sequence: number, own: string, source: number, theirs: Signature): never {
+    const { job } = this.group.engine;
+    const calls = [`rank ${job.rank} called ${own}`, `rank ${source} called ${describeSignature(theirs)}`];
+    if (source < job.rank) calls.reverse();
+    return job.fail(1, `ranks disagree on ${this.nameOf(sequence)}: ${calls.join(', but ')}`);
+  }
+
+  nameOf(sequence: number): string {
+    return `collective ${sequence + 1} of ${this.group.label}`;
+  }
+
+  private verifyChecks(call: Collective): void {
+    for (const check of this.checks) if (check.tag === call.sequence) call.verify(check.source, check);
+    this.checks = this.checks.filter((check) => check.tag !== call.sequence);
+  }
+
+  private isAhead({ tag }: Frame): boolean {
+    return ((tag - this.count) & SEQUENCE_MASK) < SEQUENCE_MASK / 2;
+  }
+
+  private callOf({ tag }: Frame): Collective | undefined {
+    const call = this.recent[tag % REMEMBERED];
+    return call?.sequence === tag ? call : undefined;
+  }
+
+  private findMistake(): string | undefined {
+    const { engine, mailboxes } = this.group;
+    const message = mailboxes.collective.messages.find(ANY, ANY);
+    // A rank that still waits is reported by its call, and may only be early for this message.
+    if (!message || engine.progress.tasks.length > 0) return undefined;
+    const theirs = `rank ${message.source} called ${describeSignature(message)} as ${this.nameOf(message.tag)}`;
+    return `${theirs}, but rank ${engine.job.rank} ${this.isAhead(message) ? 'ended without calling it' : 'made another call'}`;
+  }
+}

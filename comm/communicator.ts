@@ -1,0 +1,271 @@
+import type { TypedArray } from '../system/typed-array.ts';
+import { allgather } from './collectives/allgather.ts';
+import { allreduce } from './collectives/allreduce.ts';
+import { barrier } from './collectives/barrier.ts';
+import { broadcast } from './collectives/broadcast.ts';
+import { Collective } from './collectives/call.ts';
+import { exchange } from './collectives/exchange.ts';
+import { gather } from './collectives/gather.ts';
+import type { Options } from './collectives/options.ts';
+import { permute } from './collectives/permute.ts';
+import { reduceScatter } from './collectives/reduce-scatter.ts';
+import { reduce } from './collectives/reduce.ts';
+import { scan } from './collectives/scan.ts';
+import { scatter } from './collectives/scatter.ts';
+import { Shape } from './collectives/signature.ts';
+import { split } from './collectives/split.ts';
+import type { Progress } from './engine/progress.ts';
+import type { Group } from './group.ts';
+import {
+  PointToPoint,
+  probe,
+  recv,
+  send,
+  sendrecv,
+  tryProbe,
+  type Message,
+  type MessageInfo,
+  type ProbeOptions,
+  type ReceiveOptions,
+} from './point-to-point.ts';
+import type { Operator } from './reduction/operators.ts';
+import { shareOf, type Share } from './team.ts';
+import { show } from './values/show.ts';
+
+/** The type of a result made from a `T`: a sum of ones is a number, not a 1. */
+export type Widened<T> = T extends number
+  ? number
+  : T extends bigint
+    ? bigint
+    : T extends boolean
+      ? boolean
+      : T;
+
+interface Rooted {
+  readonly root?: number;
+}
+
+interface Into<A> {
+  readonly into: A;
+}
+
+/** `into` for a result of type `T`. */
+interface MaybeInto<T> {
+  readonly into?: T & TypedArray;
+}
+
+/** A group of ranks that exchange messages. Every call starts at once, and may be awaited later. */
+export class Communicator {
+  readonly rank: number;
+  readonly size: number;
+  /** The name of this rank's host. */
+  readonly host: string;
+  /** @internal */
+  protected readonly group: Group;
+  readonly #progress: Progress;
+
+  /** @internal */
+  constructor(group: Group) {
+    const { job, progress } = group.engine;
+    this.rank = group.rank;
+    this.size = group.size;
+    this.host = job.hosts[job.rank];
+    this.group = group;
+    Object.defineProperty(this, 'group', { enumerable: false });
+    this.#progress = progress;
+  }
+
+  /** A rank's share of `n` items. The first `n % size` ranks get one more. */
+  block(n: number, rank: number = this.rank): Share {
+    if (!Number.isSafeInteger(n) || n < 0)
+      throw new RangeError(`\`n\` must be a whole number, not ${show(n)}`);
+    this.group.checkRank(rank, 'rank');
+    return shareOf(n, this.size, rank);
+  }
+
+  /** Seconds, monotonic. */
+  time(): number {
+    return this.group.engine.time();
+  }
+
+  /** How many frames this process has sent and received. A small message is one frame. */
+  traffic(): { sent: number; received: number } {
+    const totals = { sent: 0, received: 0 };
+    for (const { sent, received } of this.group.engine.peers) {
+      totals.sent += sent;
+      totals.received += received;
+    }
+    return totals;
+  }
+
+  /** Prints the reason, and ends the whole job with that exit code. */
+  abort(code = 1, reason?: string): never {
+    const { job } = this.group.engine;
+    const status = Number.isInteger(code) && code >= 0 && code <= 255 ? code : 1;
+    return job.fail(status, `aborted with ${code}${reason ? `: ${reason}` : ''}`);
+  }
+
+  /** Up to 64 KiB completes without a matching receive, within a budget. A larger message may wait for it. */
+  send(data: unknown, dest: number, options?: { readonly tag?: number }): Promise<void> {
+    return this.#progress.run(
+      new PointToPoint('send', options, false),
+      send(this.group, data, dest, options),
+    );
+  }
+
+  recv<A extends TypedArray>(source: number, options: ReceiveOptions & Into<A>): Promise<A>;
+  recv<T = unknown>(source: number, options?: ReceiveOptions): Promise<T>;
+  recv(source: number, options?: ReceiveOptions): Promise<unknown> {
+    return this.#progress.run(
+      new PointToPoint('recv', options, false),
+      recv(this.group, source, options, false),
+    );
+  }
+
+  /** As `recv`, with the message's source and tag. */
+  recvMessage<A extends TypedArray>(source: number, options: ReceiveOptions & Into<A>): Promise<Message<A>>;
+  recvMessage<T = unknown>(source: number, options?: ReceiveOptions): Promise<Message<T>>;
+  recvMessage(source: number, options?: ReceiveOptions): Promise<unknown> {
+    const call = new PointToPoint('recvMessage', options, false);
+    return this.#progress.run(call, recv(this.group, source, options, true));
+  }
+
+  /** Waits for a message, and leaves it for a receive. */
+  probe(source: number, options?: ProbeOptions): Promise<MessageInfo> {
+    return this.#progress.run(new PointToPoint('probe', options, false), probe(this.group, source, options));
+  }
+
+  tryProbe(source: number, options?: { readonly tag?: number }): MessageInfo | undefined {
+    return tryProbe(this.group, source, options);
+  }
+
+  /** Sends and receives at once. `NO_RANK` as either peer skips that half. */
+  sendrecv<T>(
+    data: T,
+    dest: number,
+    source: number,
+    options?: ProbeOptions & MaybeInto<T>,
+  ): Promise<Widened<T> | undefined>;
+  sendrecv(data: unknown, dest: number, source: number, options?: ReceiveOptions): Promise<unknown> {
+    const call = new PointToPoint('sendrecv', options, true);
+    return this.#progress.run(call, sendrecv(this.group, data, dest, source, options));
+  }
+
+  barrier(): Promise<void> {
+    const call = new Collective(this.group, Shape.barrier);
+    return this.#progress.run(call, barrier(call));
+  }
+
+  /** The root's value, on every rank. */
+  broadcast<A extends TypedArray>(data: A | null | undefined, options: Rooted & Into<A>): Promise<A>;
+  broadcast<T>(data: T | null | undefined, options?: Rooted & MaybeInto<T>): Promise<Widened<T>>;
+  broadcast(data: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.broadcast);
+    return this.#progress.run(call, broadcast(call, data, options));
+  }
+
+  /** The reduction on the root, and `undefined` elsewhere. Typed arrays reduce element by element. */
+  reduce<T>(
+    data: T,
+    op: Operator<Widened<T>>,
+    options?: Rooted & MaybeInto<T>,
+  ): Promise<Widened<T> | undefined>;
+  reduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.reduce);
+    return this.#progress.run(call, reduce(call, data, op, options));
+  }
+
+  /** The reduction, with the same bits on every rank. */
+  allreduce<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T>>;
+  allreduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.allreduce);
+    return this.#progress.run(call, allreduce(call, data, op, options));
+  }
+
+  /** The reduction of the ranks up to and including this one. */
+  scan<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T>>;
+  scan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.scan);
+    return this.#progress.run(call, scan(call, data, op, options, false));
+  }
+
+  /** The reduction of the ranks before this one: `undefined` on rank 0. */
+  exscan<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T> | undefined>;
+  exscan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.exscan);
+    return this.#progress.run(call, scan(call, data, op, options, true));
+  }
+
+  /** This rank's `block` of the reduced array. */
+  reduceScatter<A extends TypedArray>(array: A, op: Operator<A>, options?: MaybeInto<A>): Promise<A>;
+  reduceScatter(array: TypedArray, op: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.reduceScatter);
+    return this.#progress.run(call, reduceScatter(call, array, op, options));
+  }
+
+  /** Every rank's value on the root, and `undefined` elsewhere. With `into`, the arrays are joined. */
+  gather<T>(data: T, options?: Rooted & { readonly into?: undefined }): Promise<Widened<T>[] | undefined>;
+  gather<A extends TypedArray>(data: A, options: Rooted & Into<A | undefined>): Promise<A | undefined>;
+  gather(data: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.gather);
+    return this.#progress.run(call, gather(call, data, options));
+  }
+
+  /** Every rank's value, on every rank. With `into`, the arrays are joined. */
+  allgather<A extends TypedArray>(data: A, options: Into<A>): Promise<A>;
+  allgather<T>(data: T, options?: { readonly into?: undefined }): Promise<Widened<T>[]>;
+  allgather(data: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.allgather);
+    return this.#progress.run(call, allgather(call, data, options));
+  }
+
+  /** This rank's part of the root's `parts`: one value for each rank, or a typed array cut by `block`. */
+  scatter<A extends TypedArray>(parts: A | null | undefined, options?: Rooted & MaybeInto<A>): Promise<A>;
+  scatter<T>(parts: readonly T[] | null | undefined, options?: Rooted & MaybeInto<T>): Promise<T>;
+  scatter(parts: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.scatter);
+    return this.#progress.run(call, scatter(call, parts, options));
+  }
+
+  /** All-to-all: a part from each rank. `parts` is as for `scatter`. With `into`, the arrays are joined. */
+  exchange<A extends TypedArray>(parts: A | readonly A[], options: Into<A>): Promise<A>;
+  exchange<A extends TypedArray>(parts: A, options?: { readonly into?: undefined }): Promise<A[]>;
+  exchange<T>(parts: readonly T[], options?: { readonly into?: undefined }): Promise<T[]>;
+  exchange(parts: unknown, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.exchange);
+    return this.#progress.run(call, exchange(call, parts, options));
+  }
+
+  /** Rank `i`'s data goes to rank `perm[i]`. */
+  permute<T>(data: T, perm: ArrayLike<number>, options?: MaybeInto<T>): Promise<Widened<T>>;
+  permute(data: unknown, perm: ArrayLike<number>, options?: Options): Promise<unknown> {
+    const call = new Collective(this.group, Shape.permute);
+    return this.#progress.run(call, permute(call, data, perm, options));
+  }
+
+  /** The ranks that gave the same `color`, ordered by `key` and then by their ranks here. */
+  split(color: number, key?: number): Promise<Communicator>;
+  split(color: number | undefined, key?: number): Promise<Communicator | undefined>;
+  split(color: number | undefined, key = 0): Promise<Communicator | undefined> {
+    return this.#split(Shape.split, color, key);
+  }
+
+  /** The ranks of this rank's host. */
+  splitByHost(): Promise<Communicator> {
+    const { hosts, rank } = this.group.engine.job;
+    return this.#split(Shape.splitByHost, hosts.indexOf(hosts[rank]), 0) as Promise<Communicator>;
+  }
+
+  /** The same ranks, with messages of their own. */
+  dup(): Promise<Communicator> {
+    return this.#split(Shape.dup, 0, 0) as Promise<Communicator>;
+  }
+
+  #split(shape: number, color: number | undefined, key: number): Promise<Communicator | undefined> {
+    const call = new Collective(this.group, shape);
+    return this.#progress.run(
+      call,
+      split(call, color, key, (group) => new Communicator(group)),
+    );
+  }
+}

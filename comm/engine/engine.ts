@@ -1,0 +1,158 @@
+// Matching, ordering and flow control, written once above all the lanes.
+import { misfit } from '../values/into.ts';
+import { privateCopy, type Parcel } from '../values/parcel.ts';
+import { Kind, Lease, messageLength, messageType, UNSIGNED, type Frame, type Signature } from './frame.ts';
+import { Incoming } from './incoming.ts';
+import { Mailbox } from './mailbox.ts';
+import { isSmall, Outgoing } from './outgoing.ts';
+import { FRAME_COST, type Peer } from './peer.ts';
+import { Progress } from './progress.ts';
+import { DONE, State, type Receive, type Request } from './request.ts';
+
+/** What the engine needs from the process around it. */
+export interface Surroundings {
+  readonly rank: number;
+  /** The name of each world rank's host. */
+  readonly hosts: readonly string[];
+  /** Ends the whole job, with a message that follows this rank's name. */
+  fail(status: number, message: string): never;
+}
+
+export class Engine {
+  readonly job: Surroundings;
+  /** By world rank. */
+  readonly peers: Peer[] = [];
+  readonly progress = new Progress();
+  private readonly mailboxes = new Map<number, Mailbox>();
+  private nextContext = 0;
+
+  constructor(job: Surroundings) {
+    this.job = job;
+  }
+
+  /** Seconds, monotonic. */
+  time(): number {
+    return performance.now() / 1000;
+  }
+
+  openMailbox(): Mailbox {
+    const mailbox = new Mailbox(this.nextContext++);
+    this.mailboxes.set(mailbox.context, mailbox);
+    return mailbox;
+  }
+
+  closeMailbox(mailbox: Mailbox): void {
+    this.mailboxes.delete(mailbox.context);
+  }
+
+  /** The mistakes that messages which nobody took reveal. */
+  findMistakes(): string[] {
+    return [...this.mailboxes.values()].flatMap((mailbox) => mailbox.findMistake?.() ?? []);
+  }
+
+  /** The parcel's array must stay unchanged until the request is done. */
+  send(peer: Peer, context: number, tag: number, signature: Signature, parcel: Parcel): Request {
+    const { byteLength } = parcel.array;
+    const small = isSmall(peer, byteLength, signature !== UNSIGNED);
+    if (!small || !peer.canAfford(byteLength))
+      return new Outgoing(peer, context, tag, signature, parcel, small);
+    peer.credit -= byteLength + FRAME_COST;
+    peer.post(Kind.Whole, context, tag, signature, parcel);
+    return DONE;
+  }
+
+  receive(mailbox: Mailbox, receive: Receive): Receive {
+    const message =
+      mailbox.messages.size === 0 ? undefined : mailbox.messages.find(receive.source, receive.tag);
+    if (message === undefined) {
+      mailbox.receives.add(receive);
+    } else if (this.admits(receive, message)) {
+      mailbox.messages.remove(message);
+      this.accept(receive, message);
+    }
+    return receive;
+  }
+
+  /** Withdraws a receive that has not matched. */
+  cancel(mailbox: Mailbox, receive: Receive, reason: unknown): void {
+    if (receive.state !== State.Waiting) return;
+    mailbox.receives.remove(receive);
+    receive.fail(reason);
+  }
+
+  /** Lanes hand over every frame here, in the order in which its sender sent it. */
+  deliver(frame: Frame): void {
+    const peer = this.peers[frame.source];
+    peer.received++;
+    if (frame.kind === Kind.Whole) this.match(frame);
+    else this.deliverOther(peer, frame);
+  }
+
+  private deliverOther(peer: Peer, frame: Frame): void {
+    // An offer may have ended while a frame about it was on its way.
+    switch (frame.kind) {
+      case Kind.Offer:
+        frame.offer = new Incoming(peer, frame.payload as Float64Array);
+        return this.match(frame);
+      case Kind.Chunk:
+        // Only an empty message can end before its chunk comes.
+        if (!peer.incoming.has(frame.tag)) return peer.repay(frame.root);
+        return peer.incoming.get(frame.tag)!.takeChunk(frame);
+      case Kind.Grant:
+        return peer.outgoing.get(frame.tag)?.sendUpTo(frame.length, false);
+      case Kind.Help:
+        return peer.outgoing.get(frame.tag)?.help(frame);
+      case Kind.Helped:
+        return peer.incoming.get(frame.tag)?.endRound();
+      case Kind.Done:
+        return peer.outgoing.get(frame.tag)?.finish();
+      case Kind.Credit:
+        peer.credit += frame.length;
+        while (peer.starved.first?.feed()) peer.starved.shift();
+        return;
+      case Kind.Check:
+        return this.mailboxes.get(frame.context)?.onCheck?.(frame);
+    }
+  }
+
+  private match(message: Frame): void {
+    const mailbox = this.mailboxes.get(message.context);
+    if (mailbox === undefined) {
+      return this.job.fail(1, `rank ${message.source} sent a message for a call that had ended`);
+    }
+    for (let receive; (receive = mailbox.receives.find(message.source, message.tag));) {
+      mailbox.receives.remove(receive);
+      if (this.admits(receive, message)) return this.accept(receive, message);
+    }
+    if (message.lease === Lease.Borrowed && message.offer === undefined) {
+      message.payload = privateCopy(message.type, message.payload);
+      message.lease = Lease.Shared;
+    }
+    mailbox.messages.add(message);
+    if (mailbox.probes.size > 0) for (const probe of mailbox.probes) probe.reach(State.Done);
+    mailbox.onUnexpected?.(message);
+  }
+
+  /** Fails a user's receive whose `into` cannot take the message. */
+  private admits(receive: Receive, message: Frame): boolean {
+    const type = messageType(message);
+    const length = messageLength(message);
+    receive.expect(type, length);
+    if (receive.verifier !== undefined) {
+      receive.verifier.verify(message.source, message);
+    } else if (receive.into !== undefined && !receive.placed) {
+      receive.fail(misfit(receive.into, type, length));
+      message.offer?.fetchAside();
+      return false;
+    }
+    return true;
+  }
+
+  private accept(receive: Receive, message: Frame): void {
+    receive.source = message.source;
+    receive.tag = message.tag;
+    if (message.offer !== undefined) return message.offer.start(receive);
+    receive.fill(message.payload, message.lease);
+    this.peers[message.source].repay(message.payload.byteLength + FRAME_COST);
+  }
+}

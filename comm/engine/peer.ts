@@ -1,0 +1,96 @@
+import type { TypedArray } from '../../system/typed-array.ts';
+import type { PeerMemory } from '../lanes/peer-memory.ts';
+import { tuning } from '../tuning.ts';
+import { NOTHING, type Parcel } from '../values/parcel.ts';
+import { Fifo } from './fifo.ts';
+import { Envelope, Kind, type Lane, type Signature } from './frame.ts';
+import type { Incoming } from './incoming.ts';
+import type { Outgoing } from './outgoing.ts';
+
+/** What a frame costs of the budget beside its payload, so that empty messages are bounded too. */
+export const FRAME_COST = 64;
+
+/** Lanes copy the envelope, so one serves every frame. */
+const envelope = new Envelope();
+
+/** One rank as this rank sees it, itself included. */
+export class Peer {
+  /** Its world rank. */
+  readonly rank: number;
+  /** The same for ranks of one host. */
+  readonly host: number;
+  lane: Lane;
+  /** Whether its frames are found by polling, and not by the event loop. */
+  readonly isPolled: boolean;
+  /** Present when the two ranks share memory. */
+  readonly memory: PeerMemory | undefined;
+  /** Frames, each way. */
+  sent = 0;
+  received = 0;
+  /** What is left of the budget for frames sent ahead of their receives. */
+  credit = tuning.budgetBytes;
+  /** Offers under way, by id. */
+  readonly outgoing = new Map<number, Outgoing>();
+  readonly incoming = new Map<number, Incoming>();
+  /** Small messages that were offered for want of credit. */
+  readonly starved = new Fifo<Outgoing>();
+  private owed = 0;
+
+  constructor(rank: number, host: number, lane: Lane, isPolled: boolean, memory?: PeerMemory) {
+    this.rank = rank;
+    this.host = host;
+    this.lane = lane;
+    this.isPolled = isPolled;
+    this.memory = memory;
+  }
+
+  /** Sends a frame that is addressed to a mailbox. */
+  post(kind: number, context: number, tag: number, signature: Signature, { type, array }: Parcel): void {
+    envelope.context = context;
+    envelope.shape = signature.shape;
+    envelope.root = signature.root;
+    this.transmit(kind, type, tag, signature.length, array, false);
+  }
+
+  /** Sends a frame about an offer or the budget. */
+  tell(kind: number, id: number, length: number, { type, array } = NOTHING): void {
+    envelope.context = envelope.shape = envelope.root = 0;
+    this.transmit(kind, type, id, length, array, false);
+  }
+
+  /** Sends an offer's bytes from `offset`. `cost` is what they took of the budget. */
+  sendChunk(id: number, offset: number, bytes: Uint8Array, cost: number, held: boolean): void {
+    envelope.context = envelope.shape = 0;
+    envelope.root = cost;
+    this.credit -= cost;
+    this.transmit(Kind.Chunk, NOTHING.type, id, offset, bytes, held);
+  }
+
+  canAfford(byteLength: number): boolean {
+    return byteLength + FRAME_COST <= this.credit && !this.lane.isCongested();
+  }
+
+  /** Notes that a receive took frames of that cost. Credit goes back in batches. */
+  repay(cost: number): void {
+    this.owed += cost;
+    if (this.owed * 8 < tuning.budgetBytes) return;
+    this.tell(Kind.Credit, 0, this.owed);
+    this.owed = 0;
+  }
+
+  private transmit(
+    kind: number,
+    type: number,
+    tag: number,
+    length: number,
+    payload: TypedArray,
+    held: boolean,
+  ): void {
+    envelope.kind = kind;
+    envelope.type = type;
+    envelope.tag = tag;
+    envelope.length = length;
+    this.sent++;
+    this.lane.send(envelope, payload, held);
+  }
+}

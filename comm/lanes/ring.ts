@@ -1,0 +1,177 @@
+// The shared-memory lane. Each direction is a chain of segments in the receiver's shared file. The sender
+// reuses the segment that was freed last, so a quiet pair touches a few pages and a burst can take megabytes.
+import type { TypedArray } from '../../system/typed-array.ts';
+import { Fifo } from '../engine/fifo.ts';
+import {
+  Envelope,
+  firstWord,
+  HEADER_BYTES,
+  Lease,
+  payloadBytes,
+  readFrame,
+  WHOLE_BYTES,
+  writeRestOfHeader,
+  type Frame,
+  type Lane,
+} from '../engine/frame.ts';
+import { copyInto, ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
+
+const LINE = 64;
+const CONTROL_BYTES = 65536;
+const SEGMENT_BYTES = 512 * 1024;
+/** While the receiver keeps up, the sender leaves a segment this early, to stay in cache. */
+const HOT_BYTES = 48 * 1024;
+/** Enough for the whole budget, and the gaps at the segments' ends. */
+const SEGMENTS = 64;
+export const RING_BYTES = CONTROL_BYTES + SEGMENTS * SEGMENT_BYTES;
+
+/** Control words, a cache line or two apart. */
+const SEGMENTS_READ = 0;
+const ASLEEP = 32;
+const TICKET = 64;
+/** A first word with this bit set is no frame: the rest of it is where the next segment starts. */
+const JUMP = 1 << 30;
+
+function recordBytes(byteLength: number): number {
+  return (HEADER_BYTES + byteLength + LINE - 1) & -LINE;
+}
+
+/** One direction's memory. */
+export class Ring {
+  readonly buffer: ArrayBuffer;
+  readonly words: Int32Array;
+  readonly view: DataView;
+
+  constructor(buffer: ArrayBuffer) {
+    this.buffer = buffer;
+    this.words = new Int32Array(buffer);
+    this.view = new DataView(buffer);
+  }
+
+  setAsleep(asleep: boolean): void {
+    Atomics.store(this.words, ASLEEP, asleep ? 1 : 0);
+  }
+
+  setTicket(ticket: number): void {
+    Atomics.store(this.words, TICKET, ticket);
+  }
+
+  takeTicket(ticket: number): boolean {
+    return Atomics.compareExchange(this.words, TICKET, ticket, 0) === ticket;
+  }
+}
+
+export class RingLane implements Lane {
+  readonly chunkBytes = WHOLE_BYTES / 2;
+  readonly windowBytes = 1024 * 1024;
+  readonly inbound: Ring;
+  readonly outbound: Ring;
+  private readonly source: number;
+  private readonly engine: { deliver(frame: Frame): void };
+  private readonly ringBell: () => void;
+  private readonly outboundArrays: TypedArray[];
+  private readAt = CONTROL_BYTES;
+  private writeAt = CONTROL_BYTES;
+  private segmentStart = CONTROL_BYTES;
+  private readonly freeSegments: number[] = [];
+  /** Segments that the sender has left and the receiver may not have, oldest first. */
+  private readonly leftSegments: number[] = [];
+  private segmentsFreed = 0;
+  /** Frames for which the ring had no room. None is a Whole, so their payloads stay valid. */
+  private readonly backlog = new Fifo<[Envelope, TypedArray]>();
+  private retry: NodeJS.Timeout | undefined = undefined;
+
+  constructor(
+    source: number,
+    inbound: Ring,
+    outbound: Ring,
+    engine: { deliver(frame: Frame): void },
+    ringBell: () => void,
+  ) {
+    this.source = source;
+    this.inbound = inbound;
+    this.outbound = outbound;
+    this.engine = engine;
+    this.ringBell = ringBell;
+    this.outboundArrays = STORAGE.map((Type) => new Type(outbound.buffer));
+    for (let index = SEGMENTS - 1; index > 0; index--) {
+      this.freeSegments.push(CONTROL_BYTES + index * SEGMENT_BYTES);
+    }
+  }
+
+  isCongested(): boolean {
+    if (this.retry !== undefined) return true;
+    if (this.freeSegments.length === 0) this.reclaim();
+    return this.freeSegments.length === 0;
+  }
+
+  send(envelope: Envelope, payload: TypedArray): void {
+    if (this.retry === undefined && this.write(envelope, payload)) return;
+    this.backlog.push([Object.assign(new Envelope(), envelope), payload]);
+    this.retry ??= setInterval(() => this.flush(), 1).unref();
+  }
+
+  poll(): boolean {
+    const { words, view, buffer } = this.inbound;
+    const at = this.readAt;
+    const word = Atomics.load(words, at >> 2);
+    if (word === 0) {
+      if (this.retry !== undefined) this.flush();
+      return false;
+    }
+    if (word >= JUMP) {
+      this.readAt = word - JUMP;
+      Atomics.add(words, SEGMENTS_READ, 1);
+      return this.poll();
+    }
+    this.readAt = at + recordBytes(payloadBytes(view, at));
+    this.engine.deliver(readFrame(this.source, view, at, buffer, at + HEADER_BYTES, Lease.Borrowed));
+    return true;
+  }
+
+  private write(envelope: Envelope, payload: TypedArray): boolean {
+    const { byteLength } = payload;
+    const size = recordBytes(byteLength);
+    const used = this.writeAt - this.segmentStart;
+    if (used >= HOT_BYTES && !this.makeRoom(used + size + LINE > SEGMENT_BYTES)) return false;
+    const { words, view } = this.outbound;
+    const at = this.writeAt;
+    this.writeAt = at + size;
+    // The receiver looks there next, and must not take old bytes for a frame.
+    words[(at + size) >> 2] = 0;
+    writeRestOfHeader(view, at, envelope, byteLength);
+    const { type } = envelope;
+    if (byteLength > 0)
+      copyInto(this.outboundArrays[type], payload, (at + HEADER_BYTES) / ELEMENT_BYTES[type]);
+    Atomics.store(words, at >> 2, firstWord(envelope));
+    if (Atomics.load(words, ASLEEP) === 1 && Atomics.exchange(words, ASLEEP, 0) === 1) this.ringBell();
+    return true;
+  }
+
+  /** Moves to another segment if this one is full, or if the receiver has caught up. False if it cannot. */
+  private makeRoom(isFull: boolean): boolean {
+    this.reclaim();
+    if (!isFull && this.leftSegments.length > 0) return true;
+    const next = this.freeSegments.pop();
+    if (next === undefined) return false;
+    const { words } = this.outbound;
+    words[next >> 2] = 0;
+    Atomics.store(words, this.writeAt >> 2, JUMP + next);
+    this.leftSegments.push(this.segmentStart);
+    this.writeAt = this.segmentStart = next;
+    return true;
+  }
+
+  private reclaim(): void {
+    const segmentsRead = Atomics.load(this.outbound.words, SEGMENTS_READ);
+    for (; this.segmentsFreed !== segmentsRead; this.segmentsFreed = (this.segmentsFreed + 1) | 0) {
+      this.freeSegments.push(this.leftSegments.shift()!);
+    }
+  }
+
+  private flush(): void {
+    for (let next; (next = this.backlog.first); this.backlog.shift()) if (!this.write(...next)) return;
+    clearInterval(this.retry);
+    this.retry = undefined;
+  }
+}

@@ -1,0 +1,37 @@
+// Where one algorithm or path gives way to another. Tests reach each one with small inputs through
+// TSMPI_TUNING, a JSON object that all ranks must share.
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+const defaults = {
+  /** Bytes that a rank may have sent to one peer ahead of the matching receives. */
+  budgetBytes: 16 * MiB,
+  /** From this size, a collective's message is copied straight between same-host ranks. */
+  directFrom: 24 * KiB,
+  /** From this size, an idle sender copies half of its message. */
+  helpFrom: 32 * KiB,
+  /** The most that is copied or reduced between two turns of the event loop. */
+  roundBytes: 16 * MiB,
+  /** From these sizes, each rank reduces one slice of all the arrays: in place on one host, or by messages. */
+  directSlicesFrom: 16 * KiB,
+  slicesFrom: 256 * KiB,
+  /** From this size, a reduction uses SIMD kernels, which take a while to load. */
+  simdFrom: 16 * KiB,
+  /** From this size, a broadcast is spread over the ranks, not passed down a tree. */
+  spreadFrom: 256 * KiB,
+  /** Up to this many ranks, on one host or not, each sends straight to every rank that needs its part. */
+  flatOnHostUpTo: 8,
+  flatUpTo: 3,
+  /** Among more ranks, parts up to this size travel in bundles, in log N steps. */
+  bundleUpTo: 1 * KiB,
+  /** Whether same-host ranks may map each other's heaps, and copy with process_vm_readv. */
+  mapHeaps: true,
+  copyProcesses: true,
+  /** If not 0, every so many ranks count as a host of their own, which mixes the lanes on one machine. */
+  ranksPerHost: 0,
+};
+
+export const tuning: Readonly<typeof defaults> = {
+  ...defaults,
+  ...(JSON.parse(process.env.TSMPI_TUNING ?? '{}') as Partial<typeof defaults>),
+};

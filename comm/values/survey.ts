@@ -1,0 +1,138 @@
+// Walks a value before it travels. Serialisers change some values silently, so this finds which one is
+// exact for it, and refuses what neither can carry.
+import { types } from 'node:util';
+import { ARRAY_TYPES } from '../../system/typed-array.ts';
+
+/** Both serialisers recurse, and must not overflow the receiver's stack. */
+const MAX_DEPTH = 1000;
+const ERRORS = new Set(
+  [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError, AggregateError].map(
+    ({ name }) => name,
+  ),
+);
+const LEAVES = new Set([...ARRAY_TYPES, Buffer, ArrayBuffer, DataView, Date, RegExp].map(({ name }) => name));
+
+/** What a structured clone drops from an object: its class's name (`null` for none) and properties. */
+export type Repair = [target: object, className: string | null, properties: PropertyDescriptorMap];
+
+class Untravellable extends Error {
+  path = '';
+}
+
+export class Survey {
+  /** Whether it is a tree of JSON's types and `undefined`, which MessagePack carries exactly. */
+  packable = true;
+  objectCount = 0;
+  readonly repairs: Repair[] = [];
+  private readonly firstSeen: object[] = [];
+  private seen: Set<object> | undefined;
+
+  constructor(value: unknown) {
+    try {
+      this.visit(value, 0);
+    } catch (error) {
+      if (!(error instanceof Untravellable)) throw error;
+      const path = error.path.length > 200 ? `${error.path.slice(0, 200)}…` : error.path;
+      throw new TypeError(`data${path} cannot travel between ranks: it is ${error.message}`);
+    }
+  }
+
+  private visit(value: unknown, depth: number): void {
+    if (typeof value === 'number') {
+      if (value === 0 && 1 / value < 0) this.packable = false;
+    } else if (typeof value === 'string') {
+      this.visitText(value);
+    } else if (typeof value === 'object') {
+      if (value !== null && this.isNew(value)) this.visitObject(value, depth + 1);
+    } else if (typeof value === 'bigint') {
+      this.packable = false;
+    } else if (typeof value === 'function') {
+      throw new Untravellable(value.name ? `the function ${value.name}` : 'a function');
+    } else if (typeof value === 'symbol') {
+      throw new Untravellable(`the symbol ${value.toString()}`);
+    }
+  }
+
+  private visitText(text: string): void {
+    if (this.packable && !text.isWellFormed()) this.packable = false;
+  }
+
+  private isNew(value: object): boolean {
+    // A set costs more than the whole walk of a small value.
+    if (this.objectCount === 16) this.seen ??= new Set(this.firstSeen);
+    if (this.seen ? this.seen.has(value) : this.firstSeen.includes(value)) return (this.packable = false);
+    if (this.seen) this.seen.add(value);
+    else this.firstSeen.push(value);
+    this.objectCount++;
+    return true;
+  }
+
+  private visitObject(value: object, depth: number): void {
+    if (depth > MAX_DEPTH) throw new Untravellable(`nested more than ${MAX_DEPTH} deep`);
+    const prototype = Object.getPrototypeOf(value) as object | null;
+    if (prototype === Object.prototype) return this.visitProperties(value, Object.keys(value), depth);
+    if (prototype === Array.prototype) return this.visitArray(value as unknown[], depth);
+    this.packable = false;
+    // By name, so that values from another realm pass too.
+    const name = prototype === null ? null : (prototype.constructor?.name ?? '');
+    if (name === null || name === 'Array' || (name === 'Object' && !Object.getPrototypeOf(prototype))) {
+      if (name === null) this.repairs.push([value, null, {}]);
+      this.visitProperties(value, Object.keys(value), depth);
+    } else if (types.isNativeError(value) && ERRORS.has(name)) {
+      this.visitError(value, name, depth);
+    } else if ((name === 'Map' && types.isMap(value)) || (name === 'Set' && types.isSet(value))) {
+      this.visitArray([...value.keys()], depth, '.keys()');
+      if (name === 'Map') this.visitArray([...value.values()], depth, '.values()');
+    } else if (!LEAVES.has(name)) {
+      throw new Untravellable(`an instance of ${name || 'a class'}; send its fields as a plain object`);
+    }
+  }
+
+  private visitArray(array: unknown[], depth: number, label = ''): void {
+    let index = 0;
+    try {
+      for (; index < array.length; index++) {
+        const item = array[index];
+        if (item === undefined && !(index in array)) break;
+        this.visit(item, depth);
+      }
+    } catch (error) {
+      throw within(`${label}[${index}]`, error);
+    }
+    // Listing a long array's keys would cost more than sending it.
+    const mayHaveNames = index < array.length || array.length < 64;
+    if (mayHaveNames && (index < array.length || Object.keys(array).length > index)) {
+      this.packable = false;
+      this.visitProperties(array, Object.keys(array), depth);
+    }
+  }
+
+  private visitProperties(value: object, keys: string[], depth: number): void {
+    let key = '';
+    try {
+      for (key of keys) {
+        if (key === '__proto__' || key === 'toJSON' || key === 'constructor') this.packable = false;
+        this.visitText(key);
+        this.visit((value as Record<string, unknown>)[key], depth);
+      }
+    } catch (error) {
+      throw within(`.${key}`, error);
+    }
+  }
+
+  private visitError(error: Error, className: string, depth: number): void {
+    const keys = Object.getOwnPropertyNames(error).filter((key) => key !== 'toString');
+    this.visitProperties(error, keys, depth);
+    const properties: PropertyDescriptorMap = {};
+    for (const key of keys) {
+      const enumerable = Object.prototype.propertyIsEnumerable.call(error, key);
+      properties[key] = { value: Reflect.get(error, key), enumerable, writable: true, configurable: true };
+    }
+    this.repairs.push([error, className, properties]);
+  }
+}
+
+function within(step: string, error: unknown): unknown {
+  if (error instanceof Untravellable) error.path = step + error.path;
+  return error;
+}
