@@ -1,9 +1,11 @@
-import type { TypedArray } from '../system/typed-array.ts';
+import type { ArrayType, TypedArray } from '../system/typed-array.ts';
+import { onGrid, planGrid, type Cartesian, type Grid } from './cartesian.ts';
 import { allgather } from './collectives/allgather.ts';
 import { allreduce } from './collectives/allreduce.ts';
 import { barrier } from './collectives/barrier.ts';
 import { broadcast } from './collectives/broadcast.ts';
 import { Collective } from './collectives/call.ts';
+import { runComposite, type Composite } from './collectives/composite.ts';
 import { exchange } from './collectives/exchange.ts';
 import { gather } from './collectives/gather.ts';
 import type { Options } from './collectives/options.ts';
@@ -12,9 +14,11 @@ import { reduceScatter } from './collectives/reduce-scatter.ts';
 import { reduce } from './collectives/reduce.ts';
 import { scan } from './collectives/scan.ts';
 import { scatter } from './collectives/scatter.ts';
-import { Shape } from './collectives/signature.ts';
-import { split } from './collectives/split.ts';
+import { Shape, type CollectiveName } from './collectives/signature.ts';
+import { split, type Choice } from './collectives/split.ts';
 import type { Progress } from './engine/progress.ts';
+import type { Steps } from './engine/request.ts';
+import { Farm, packItems, type Task } from './farm.ts';
 import type { Group } from './group.ts';
 import {
   PointToPoint,
@@ -29,8 +33,12 @@ import {
   type ReceiveOptions,
 } from './point-to-point.ts';
 import type { Operator } from './reduction/operators.ts';
+import { createSharedArray, type SharedArray } from './shared-array/shared-array.ts';
+import { Window } from './shared-array/window.ts';
+import type { Sortable } from './sort/sort.ts';
 import { shareOf, type Share } from './team.ts';
-import { show } from './values/show.ts';
+import type { Parcel } from './values/parcel.ts';
+import { checkWhole, show } from './values/show.ts';
 
 /** The type of a result made from a `T`: a sum of ones is a number, not a 1. */
 export type Widened<T> = T extends number
@@ -43,6 +51,10 @@ export type Widened<T> = T extends number
 
 interface Rooted {
   readonly root?: number;
+}
+
+interface Comparing<T> {
+  readonly compare?: (a: T, b: T) => number;
 }
 
 interface Into<A> {
@@ -77,10 +89,8 @@ export class Communicator {
 
   /** A rank's share of `n` items. The first `n % size` ranks get one more. */
   block(n: number, rank: number = this.rank): Share {
-    if (!Number.isSafeInteger(n) || n < 0)
-      throw new RangeError(`\`n\` must be a whole number, not ${show(n)}`);
     this.group.checkRank(rank, 'rank');
-    return shareOf(n, this.size, rank);
+    return shareOf(checkWhole(n, 'n'), this.size, rank);
   }
 
   /** Seconds, monotonic. */
@@ -153,7 +163,7 @@ export class Communicator {
 
   barrier(): Promise<void> {
     const call = new Collective(this.group, Shape.barrier);
-    return this.#progress.run(call, barrier(call));
+    return this.#run(call, barrier(call));
   }
 
   /** The root's value, on every rank. */
@@ -161,7 +171,7 @@ export class Communicator {
   broadcast<T>(data: T | null | undefined, options?: Rooted & MaybeInto<T>): Promise<Widened<T>>;
   broadcast(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.broadcast);
-    return this.#progress.run(call, broadcast(call, data, options));
+    return this.#run(call, broadcast(call, data, options));
   }
 
   /** The reduction on the root, and `undefined` elsewhere. Typed arrays reduce element by element. */
@@ -172,35 +182,35 @@ export class Communicator {
   ): Promise<Widened<T> | undefined>;
   reduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.reduce);
-    return this.#progress.run(call, reduce(call, data, op, options));
+    return this.#run(call, reduce(call, data, op, options));
   }
 
   /** The reduction, with the same bits on every rank. */
   allreduce<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T>>;
   allreduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.allreduce);
-    return this.#progress.run(call, allreduce(call, data, op, options));
+    return this.#run(call, allreduce(call, data, op, options));
   }
 
   /** The reduction of the ranks up to and including this one. */
   scan<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T>>;
   scan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.scan);
-    return this.#progress.run(call, scan(call, data, op, options, false));
+    return this.#run(call, scan(call, data, op, options, false));
   }
 
   /** The reduction of the ranks before this one: `undefined` on rank 0. */
   exscan<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T> | undefined>;
   exscan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.exscan);
-    return this.#progress.run(call, scan(call, data, op, options, true));
+    return this.#run(call, scan(call, data, op, options, true));
   }
 
   /** This rank's `block` of the reduced array. */
   reduceScatter<A extends TypedArray>(array: A, op: Operator<A>, options?: MaybeInto<A>): Promise<A>;
   reduceScatter(array: TypedArray, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.reduceScatter);
-    return this.#progress.run(call, reduceScatter(call, array, op, options));
+    return this.#run(call, reduceScatter(call, array, op, options));
   }
 
   /** Every rank's value on the root, and `undefined` elsewhere. With `into`, the arrays are joined. */
@@ -208,7 +218,7 @@ export class Communicator {
   gather<A extends TypedArray>(data: A, options: Rooted & Into<A | undefined>): Promise<A | undefined>;
   gather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.gather);
-    return this.#progress.run(call, gather(call, data, options));
+    return this.#run(call, gather(call, data, options));
   }
 
   /** Every rank's value, on every rank. With `into`, the arrays are joined. */
@@ -216,7 +226,7 @@ export class Communicator {
   allgather<T>(data: T, options?: { readonly into?: undefined }): Promise<Widened<T>[]>;
   allgather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.allgather);
-    return this.#progress.run(call, allgather(call, data, options));
+    return this.#run(call, allgather(call, data, options));
   }
 
   /** This rank's part of the root's `parts`: one value for each rank, or a typed array cut by `block`. */
@@ -224,7 +234,7 @@ export class Communicator {
   scatter<T>(parts: readonly T[] | null | undefined, options?: Rooted & MaybeInto<T>): Promise<T>;
   scatter(parts: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.scatter);
-    return this.#progress.run(call, scatter(call, parts, options));
+    return this.#run(call, scatter(call, parts, options));
   }
 
   /** All-to-all: a part from each rank. `parts` is as for `scatter`. With `into`, the arrays are joined. */
@@ -233,39 +243,113 @@ export class Communicator {
   exchange<T>(parts: readonly T[], options?: { readonly into?: undefined }): Promise<T[]>;
   exchange(parts: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.exchange);
-    return this.#progress.run(call, exchange(call, parts, options));
+    return this.#run(call, exchange(call, parts, options));
   }
 
   /** Rank `i`'s data goes to rank `perm[i]`. */
   permute<T>(data: T, perm: ArrayLike<number>, options?: MaybeInto<T>): Promise<Widened<T>>;
   permute(data: unknown, perm: ArrayLike<number>, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.permute);
-    return this.#progress.run(call, permute(call, data, perm, options));
+    return this.#run(call, permute(call, data, perm, options));
+  }
+
+  /** This rank's slice of the globally sorted sequence, as long as the slice it gave. Stable. */
+  sort<A extends TypedArray>(data: A, options?: Comparing<A[number]>): Promise<A>;
+  sort<T>(data: readonly T[], options?: Comparing<T>): Promise<T[]>;
+  sort(data: Sortable, options?: Comparing<never>): Promise<unknown> {
+    return this.#composite('sort', noTerms, async (comm) =>
+      (await import('./sort/sort.ts')).sort(comm, data, options as Comparing<unknown>),
+    );
+  }
+
+  /** As `sort`, with `values` carried along. */
+  sortByKey<K extends Sortable, V extends Sortable>(keys: K, values: V): Promise<{ keys: K; values: V }> {
+    return this.#composite('sortByKey', noTerms, async (comm) =>
+      (await import('./sort/sort.ts')).sortByKey(comm, keys, values),
+    );
+  }
+
+  /** A task farm: the root's `items` go to whichever rank is free, and the root gets the results in order. */
+  map<T, R>(
+    items: Iterable<T> | null | undefined,
+    fn: Task<T, R>,
+    options?: Rooted,
+  ): Promise<R[] | undefined> {
+    const root = options?.root ?? 0;
+    let parcels: Parcel[];
+    const terms = (): string => {
+      this.group.checkRank(root, 'root');
+      parcels = packItems(items, fn, this.rank === root);
+      return `root ${root}`;
+    };
+    return this.#composite<R[] | undefined>('map', terms, (comm, group) => {
+      const farm = new Farm(comm, group, root, fn);
+      return this.rank === root ? farm.lead(parcels) : farm.serve();
+    });
+  }
+
+  /** A zero-filled array whose element `i` lives on rank `floor(i / block) % size`, or by the `block` rule. */
+  sharedArray<A extends TypedArray>(
+    Type: ArrayType<A>,
+    length: number,
+    options?: { readonly block?: number },
+  ): Promise<SharedArray<A>> {
+    this.group.window ??= new Window(this.group);
+    const call = new Collective(this.group, Shape.sharedArray);
+    return this.#run(call, createSharedArray(call, this.#composite, Type, length, options?.block));
   }
 
   /** The ranks that gave the same `color`, ordered by `key` and then by their ranks here. */
   split(color: number, key?: number): Promise<Communicator>;
   split(color: number | undefined, key?: number): Promise<Communicator | undefined>;
   split(color: number | undefined, key = 0): Promise<Communicator | undefined> {
-    return this.#split(Shape.split, color, key);
+    return this.#split('split', { color, key }, (comm) => comm);
   }
 
   /** The ranks of this rank's host. */
   splitByHost(): Promise<Communicator> {
-    const { hosts, rank } = this.group.engine.job;
-    return this.#split(Shape.splitByHost, hosts.indexOf(hosts[rank]), 0) as Promise<Communicator>;
+    return this.#split(
+      'splitByHost',
+      { color: this.group.engine.job.hosts.indexOf(this.host), key: 0 },
+      (comm) => comm,
+    );
   }
 
   /** The same ranks, with messages of their own. */
   dup(): Promise<Communicator> {
-    return this.#split(Shape.dup, 0, 0) as Promise<Communicator>;
+    return this.#split('dup', { color: 0, key: 0 }, (comm) => comm);
   }
 
-  #split(shape: number, color: number | undefined, key: number): Promise<Communicator | undefined> {
-    const call = new Collective(this.group, shape);
-    return this.#progress.run(
-      call,
-      split(call, color, key, (group) => new Communicator(group)),
-    );
+  /** The same ranks as a grid. A 0 in `dims` is chosen to make the grid as even as can be. */
+  cartesian(
+    dims: readonly number[],
+    options?: { readonly periodic?: boolean | readonly boolean[] },
+  ): Promise<Cartesian> {
+    let grid: Grid;
+    const terms = (): string => show((grid = planGrid(this.size, dims, options?.periodic)));
+    return this.#split('cartesian', { color: 0, key: 0, terms }, (comm) => onGrid(comm, grid));
   }
+
+  #run<T>(call: Collective, steps: Steps<T>): Promise<T> {
+    const { window } = this.group;
+    return this.#progress.run(call, window === undefined ? steps : window.fence(call, steps));
+  }
+
+  /** Gives `undefined` only for an `undefined` colour. */
+  #split<T>(name: CollectiveName, choice: Choice, use: (comm: Communicator) => T): Promise<T> {
+    const call = new Collective(this.group, Shape[name]);
+    return this.#run(
+      call,
+      split(call, choice, (group) => use(new Communicator(group))),
+    ) as Promise<T>;
+  }
+
+  readonly #composite: Composite = async (name, terms, body) => {
+    const comm = await this.#split(name, { color: 0, key: 0, terms }, (own) => own);
+    return runComposite(name, comm.group, () => body(comm, comm.group));
+  };
+}
+
+function noTerms(): string {
+  return '';
 }

@@ -2,6 +2,7 @@ import { CollectiveLog } from './collectives/log.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Mailbox } from './engine/mailbox.ts';
 import type { Peer } from './engine/peer.ts';
+import type { Window } from './shared-array/window.ts';
 import { Team } from './team.ts';
 import { show } from './values/show.ts';
 
@@ -33,6 +34,8 @@ export class Group {
   readonly hosts: readonly (readonly number[])[] | undefined;
   /** The ranks of this rank's host. */
   readonly neighbours: Team;
+  /** Present from the first call of `sharedArray`. */
+  window: Window | undefined = undefined;
   private readonly ranksByWorldRank = new Map<number, number>();
   private firstLeaders: Team | undefined;
 

@@ -2,7 +2,7 @@ import type { TypedArray } from '../system/typed-array.ts';
 import { messageLength, messageType, UNSIGNED, type Frame } from './engine/frame.ts';
 import { ANY } from './engine/match-queue.ts';
 import type { Call } from './engine/progress.ts';
-import { DONE, Receive, Request, State, type Steps } from './engine/request.ts';
+import { all, DONE, Receive, Request, State, type Steps } from './engine/request.ts';
 import type { Group } from './group.ts';
 import { apartFrom, misfit } from './values/into.ts';
 import { arrayCode, ELEMENT_BYTES, pack, unpack, type Parcel } from './values/parcel.ts';
@@ -50,6 +50,7 @@ export class PointToPoint implements Call {
   }
 
   describe(): string {
+    if (!/^(send|recv|probe)/.test(this.name)) return this.name;
     const tag = this.options?.tag ?? 0;
     return `${this.name}(${tag === ANY_TAG ? 'any tag' : `tag ${tag}`})`;
   }
@@ -73,6 +74,18 @@ function sourcePattern(group: Group, source: unknown): number {
 
 function startSend(group: Group, parcel: Parcel, dest: number, tag: number): Request {
   return group.engine.send(group.peers[dest], group.contexts[dest], tag, UNSIGNED, parcel);
+}
+
+/** A send on behalf of another call, of a value that is already packed. */
+export function sendParcel(
+  group: Group,
+  name: string,
+  parcel: Parcel,
+  dest: number,
+  tag: number,
+): Promise<void> {
+  const call = new PointToPoint(name, undefined, false);
+  return group.engine.progress.run(call, all([startSend(group, parcel, dest, tag)]));
 }
 
 function newReceive({ engine }: Group, source: number, options: ReceiveOptions | undefined): Receive {

@@ -11,6 +11,7 @@ interface Allocation {
   readonly offset: number;
   readonly byteLength: number;
   freed: boolean;
+  isPinned: boolean;
 }
 
 const allocations = new WeakMap<ArrayBufferLike, Allocation>();
@@ -36,7 +37,7 @@ export function alloc<T extends TypedArray>(Type: ArrayType<T>, length: number):
   // Without libc, a range cannot have a buffer of its own.
   const offset = address && byteLength ? reserve(byteLength, true) : -1;
   const buffer = offset < 0 ? new ArrayBuffer(byteLength) : viewAt(address + offset, byteLength);
-  const allocation = { offset, byteLength, freed: false };
+  const allocation = { offset, byteLength, freed: false, isPinned: false };
   allocations.set(buffer, allocation);
   if (offset >= 0) {
     buffers.set(allocation, new WeakRef(buffer));
@@ -51,6 +52,7 @@ export function free(array: TypedArray): void {
   const allocation = isTypedArray(array) ? allocations.get(array.buffer) : undefined;
   if (!allocation) throw new TypeError('free: the argument is not an array from alloc');
   if (allocation.freed) return;
+  if (allocation.isPinned) throw new TypeError('free: other ranks may use the local part of a shared array');
   if (array.byteLength !== allocation.byteLength) {
     throw new TypeError('free: the argument is only a part of an array from alloc');
   }
@@ -58,6 +60,12 @@ export function free(array: TypedArray): void {
   if (allocation.offset < 0) return;
   zeroRange(allocation.offset, allocation.byteLength);
   bytesInUse -= allocation.byteLength;
+}
+
+/** Forbids `free` of an array from `alloc`, which then lasts for as long as it is referred to. */
+export function pin<T extends TypedArray>(array: T): T {
+  allocations.get(array.buffer)!.isPinned = true;
+  return array;
 }
 
 /** The byte offset of `array` in the heap, or -1 when it lies elsewhere. */

@@ -5,7 +5,7 @@ import { Receive, type Request, type Verifier } from '../engine/request.ts';
 import type { Group } from '../group.ts';
 import type { Operand } from '../reduction/operand.ts';
 import { NOTHING, type Parcel } from '../values/parcel.ts';
-import { messageOf } from '../values/show.ts';
+import { messageOf, traceOf } from '../values/show.ts';
 import { describeSignature, isSame, nameOf, NO_ROOT, operandShape } from './signature.ts';
 
 const Stage = { Checking: 0, Exchanging: 1, Ended: 2 } as const;
@@ -39,6 +39,10 @@ export class Collective implements Call, Signature, Verifier {
 
   get isCancellable(): boolean {
     return false;
+  }
+
+  get hasEnded(): boolean {
+    return this.stage === Stage.Ended;
   }
 
   describe(): string {
@@ -80,7 +84,7 @@ export class Collective implements Call, Signature, Verifier {
 
   verify(source: number, theirs: Signature): void {
     if (this.failure === undefined && isSame(this, theirs)) return;
-    this.group.log.failMismatch(this.sequence, this.describe(), source, theirs);
+    this.group.log.failMismatch(this.sequence, this.describe(), source, describeSignature(theirs));
   }
 
   onError(error: unknown): void {
@@ -90,8 +94,7 @@ export class Collective implements Call, Signature, Verifier {
       log.record(this);
     } else if (this.stage === Stage.Exchanging && size > 1) {
       const where = `${this.describe()}, ${log.nameOf(this.sequence)}`;
-      const cause = (error instanceof Error && error.stack) || messageOf(error);
-      engine.job.fail(1, `failed in ${where}, which the others cannot finish: ${cause}`);
+      engine.job.fail(1, `failed in ${where}, which the others cannot finish: ${traceOf(error)}`);
     }
   }
 

@@ -14,7 +14,10 @@ export function* gather(call: Collective, data: unknown, options: Options | unde
   call.begin();
   const inBundle = isFlat(team) ? undefined : bundled(own);
   const parts = isFlat(team) ? undefined : yield* gatherBundles(call, team, root, [inBundle]);
-  if (team.place !== root) return inBundle ? undefined : yield call.send(root, own);
+  if (team.place !== root) {
+    if (!inBundle) yield call.send(root, own);
+    return call.end();
+  }
   const into = options?.into;
   const known = parts ?? noParts(team.size);
   known[root] = apartFrom(into, own);

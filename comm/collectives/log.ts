@@ -1,5 +1,5 @@
 // Numbers a communicator's collectives, and holds each message that no receive took to this rank's own call.
-import type { Frame, Signature } from '../engine/frame.ts';
+import type { Frame } from '../engine/frame.ts';
 import { ANY } from '../engine/match-queue.ts';
 import type { Group } from '../group.ts';
 import type { Collective } from './call.ts';
@@ -10,9 +10,7 @@ const SEQUENCE_MASK = 0x7fffffff;
 
 export class CollectiveLog {
   /** How many collectives this rank has called. */
-  count = 0;
-  /** Told after each call has started. */
-  onCall: (() => void) | undefined = undefined;
+  private count = 0;
   private readonly group: Group;
   private readonly recent: (Collective | undefined)[] = Array.from({ length: REMEMBERED });
   /** Signatures shown by ranks that are ahead of this one. */
@@ -40,13 +38,12 @@ export class CollectiveLog {
     const early = messages.size === 0 ? undefined : messages.find(ANY, call.sequence);
     if (early !== undefined) call.verify(early.source, early);
     if (this.checks.length > 0) this.verifyChecks(call);
-    this.onCall?.();
   }
 
   /** Ends the job, for a rank whose call differs from this rank's. */
-  failMismatch(sequence: number, own: string, source: number, theirs: Signature): never {
+  failMismatch(sequence: number, own: string, source: number, theirs: string): never {
     const { job } = this.group.engine;
-    const calls = [`rank ${job.rank} called ${own}`, `rank ${source} called ${describeSignature(theirs)}`];
+    const calls = [`rank ${job.rank} called ${own}`, `rank ${source} called ${theirs}`];
     if (source < job.rank) calls.reverse();
     return job.fail(1, `ranks disagree on ${this.nameOf(sequence)}: ${calls.join(', but ')}`);
   }

@@ -25,6 +25,9 @@ export const COLLECTIVES = [
   'sortByKey',
   'map',
   'sharedArray',
+  'sharedArray.reduce',
+  'sharedArray.prefixReduce',
+  'sharedArray.sort',
 ] as const;
 
 export type CollectiveName = (typeof COLLECTIVES)[number];

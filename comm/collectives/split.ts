@@ -1,41 +1,58 @@
 import type { Steps } from '../engine/request.ts';
 import { Group, openMailboxes } from '../group.ts';
-import { NOTICE } from '../values/parcel.ts';
+import { pack, unpack } from '../values/parcel.ts';
 import { show } from '../values/show.ts';
 import { allgatherParcels } from './allgather.ts';
 import type { Collective } from './call.ts';
 
-/** Makes something of the group of the ranks that gave this rank's colour, ordered by their keys. */
+/** The longest that a communicator's name in messages grows, however often it was split. */
+const LABEL_LENGTH = 200;
+
+/** Every rank's card. `terms` are the call's arguments as text, on which all ranks must agree. */
+export function* meet<T>(call: Collective, terms: string, card: T): Steps<T[]> {
+  const { everyone, peers, log } = call.group;
+  call.begin();
+  const parcels = yield* allgatherParcels(call, everyone, pack([terms, card]));
+  call.end();
+  return parcels.map((parcel, rank) => {
+    const [theirTerms, theirCard] = unpack(parcel) as [string, T];
+    if (theirTerms === terms) return theirCard;
+    return log.failMismatch(
+      call.sequence,
+      `${call.name}(${terms})`,
+      peers[rank].rank,
+      `${call.name}(${theirTerms})`,
+    );
+  });
+}
+
+export interface Choice {
+  readonly color: number | undefined;
+  readonly key: number;
+  /** Checks the call's other arguments, and gives them as text. */
+  readonly terms?: () => string;
+}
+
+/** Makes something of the group of the ranks that chose this rank's colour, ordered by their keys. */
 export function* split<T>(
   call: Collective,
-  color: number | undefined,
-  key: number,
+  { color, key, terms }: Choice,
   create: (group: Group) => T,
 ): Steps<T | undefined> {
   if (color !== undefined) checkNumber(color, 'color');
   checkNumber(key, 'key');
-  const { engine, peers, everyone, log } = call.group;
+  const text = terms?.() ?? '';
+  const { engine, peers, log } = call.group;
   const mailboxes = color === undefined ? undefined : openMailboxes(engine);
-  call.begin();
-  const own = Float64Array.of(color ?? NaN, key, mailboxes?.direct.context ?? 0);
-  const cards = yield* allgatherParcels(call, everyone, { type: NOTICE, array: own });
-  call.end();
+  const cards = yield* meet(call, text, [color ?? NaN, key, mailboxes?.direct.context ?? 0]);
   if (mailboxes === undefined) return undefined;
-  const members = cards
-    .map(({ array }, rank) => ({ card: array as Float64Array, peer: peers[rank] }))
-    .filter(({ card }) => card[0] === color)
-    .sort((a, b) => a.card[1] - b.card[1] || 0);
-  const contexts = members.map(({ card }) => card[2]);
-  const label = `the communicator made by ${call.name}, ${log.nameOf(call.sequence)}`.slice(0, 200);
-  return create(
-    new Group(
-      engine,
-      members.map(({ peer }) => peer),
-      contexts,
-      mailboxes,
-      label,
-    ),
-  );
+  const ranks = [...cards.keys()]
+    .filter((rank) => cards[rank][0] === color)
+    .sort((a, b) => cards[a][1] - cards[b][1] || 0);
+  const members = ranks.map((rank) => peers[rank]);
+  const contexts = ranks.map((rank) => cards[rank][2]);
+  const label = `the ${call.name} that was ${log.nameOf(call.sequence)}`.slice(0, LABEL_LENGTH);
+  return create(new Group(engine, members, contexts, mailboxes, label));
 }
 
 function checkNumber(value: unknown, name: string): void {

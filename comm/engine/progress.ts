@@ -99,6 +99,11 @@ export class Progress {
     return this.isTurnDue() ? new Promise((resolve) => setImmediate(resolve, value)) : Promise.resolve(value);
   }
 
+  /** A promise to await if timers and I/O are due a turn, for a loop that might never wait otherwise. */
+  turnIfDue(): Promise<void> | undefined {
+    return this.isTurnDue() ? new Promise((resolve) => setImmediate(resolve)) : undefined;
+  }
+
   /** Notes activity, and keeps the rank polling until that has died down. */
   wake(): void {
     this.wasActive = true;

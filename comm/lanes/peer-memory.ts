@@ -3,7 +3,7 @@
 import { heapOffset } from '../../system/alloc.ts';
 import { copyMemory, copyWithProcess } from '../../system/copy.ts';
 import { heap } from '../../system/heap.ts';
-import { addressOf } from '../../system/mapping.ts';
+import { addressOf, viewAt } from '../../system/mapping.ts';
 import type { TypedArray } from '../../system/typed-array.ts';
 import type { RingLane } from './ring.ts';
 
@@ -20,6 +20,7 @@ const GRACE_MS = 3000;
 
 export class PeerMemory {
   readonly isCrowded: boolean;
+  readonly mapsHeap: boolean;
   private readonly host: HostAbilities;
   private readonly pid: number;
   private readonly heapAddress: number;
@@ -36,6 +37,7 @@ export class PeerMemory {
   ) {
     this.host = host;
     this.isCrowded = host.isCrowded;
+    this.mapsHeap = host.mapsHeaps;
     this.pid = pid;
     this.heapAddress = heapAddress;
     this.ring = ring;
@@ -52,6 +54,11 @@ export class PeerMemory {
   /** The address of a location in this rank. The array is needed only when it is out of the peer's reach. */
   ownAddress(location: number, array?: TypedArray): number {
     return location < 0 ? heap().address - location : location || addressOf(array!);
+  }
+
+  /** The bytes at a location in the peer's heap, which the peer must keep for as long as they are used. */
+  view(location: number, byteLength: number): ArrayBuffer {
+    return viewAt(this.heapAddress - location, byteLength);
   }
 
   /** Copies bytes from `offset` in the peer's array to the same offset from an address here. */

@@ -145,12 +145,27 @@ const loops: (ElementLoop | undefined)[][] = OPERATORS.map(() => STORAGE.map(() 
 
 /** `out[i] = a[i] op b[i]` in JavaScript, for arrays too small to be worth a kernel, and for BigInts. */
 export function elementLoop(code: number, type: number): ElementLoop {
-  return (loops[code][type] ??= compileLoop(elementOperator(OPERATORS[code], type), `${code} ${type}`));
+  return (loops[code][type] ??= specialise(
+    pairLoop,
+    elementOperator(OPERATORS[code], type),
+    `${code} ${type}`,
+  ));
 }
 
-/** Closures of one function share their type feedback, and would all run slowly. So each has its own source. */
-function compileLoop(combine: Combine, name: string): ElementLoop {
-  const loop = '(out, a, b, count) => { for (let i = 0; i < count; i++) out[i] = combine(a[i], b[i]); }';
-  const create = runInThisContext(`(combine) => ${loop} // ${name}`) as (combine: Combine) => ElementLoop;
-  return create(combine);
+function pairLoop(combine: Combine): ElementLoop {
+  return (out, a, b, count) => {
+    for (let i = 0; i < count; i++) out[i] = combine(a[i], b[i]) as number;
+  };
+}
+
+const specialised = new Map<string, unknown>();
+
+/**
+ * `create(combine)`, from a copy of `create` that serves only this key. Closures of one function share their
+ * type feedback, and a loop that has met many types runs ten times slower. `create` may use no outer name.
+ */
+export function specialise<L>(create: (combine: Combine) => L, combine: Combine, key: string): L {
+  const source = `(${create.toString()}) // ${key}`;
+  if (!specialised.has(source)) specialised.set(source, (runInThisContext(source) as typeof create)(combine));
+  return specialised.get(source) as L;
 }

@@ -12,15 +12,13 @@ export async function sortByComparison<T>(
   compare: Compare<T>,
 ): Promise<T[]> {
   elements.sort(compare);
-  const searches = offsets
-    .slice(1, -1)
-    .map((target) => ({
-      target,
-      start: 0,
-      end: elements.length,
-      globalStart: 0,
-      globalEnd: offsets[comm.size],
-    }));
+  const searches = offsets.slice(1, -1).map((target) => ({
+    target,
+    start: 0,
+    end: elements.length,
+    globalStart: 0,
+    globalEnd: offsets[comm.size],
+  }));
   // As in Array.prototype.sort, `compare` never sees undefined, which comes last.
   const compareAny: Compare<T> = (a, b) =>
     a === undefined || b === undefined ? Number(a === undefined) - Number(b === undefined) : compare(a, b);

@@ -8,3 +8,15 @@ export function show(value: unknown): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : show(error);
 }
+
+export function traceOf(error: unknown): string {
+  return (error instanceof Error && error.stack) || messageOf(error);
+}
+
+export function checkWhole(value: unknown, name: string, least = 0, most = Number.MAX_SAFE_INTEGER): number {
+  if (Number.isInteger(value) && (value as number) >= least && (value as number) <= most)
+    return value as number;
+  const range =
+    most < Number.MAX_SAFE_INTEGER ? ` from ${least} to ${most}` : least > 0 ? ` from ${least}` : '';
+  throw new RangeError(`\`${name}\` must be a whole number${range}, not ${show(value)}`);
+}
