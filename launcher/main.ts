@@ -18,9 +18,11 @@ async function main(): Promise<number> {
   if (programs.some(({ command }) => !command.length)) {
     throw usageError('name a program to run, as in `tsmpirun -n 4 pi`; --help says more');
   }
-  const cluster = await formCluster(request);
+  const isStudied = Object.keys(flags).some((name) => name === 'trace' || name.startsWith('sim-'));
+  const study = isStudied ? new (await import('./study.ts')).Study(request) : undefined;
+  const cluster = study?.simulation?.cluster ?? (await formCluster(request));
   try {
-    return await new Supervisor(request, cluster).run();
+    return await new Supervisor(request, cluster, study).run();
   } finally {
     await cluster.close();
   }

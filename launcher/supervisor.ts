@@ -10,6 +10,7 @@ import type { AgentHandle, Order, Plan, Report } from './messages.ts';
 import type { Request } from './options/request.ts';
 import { Output } from './output.ts';
 import { makePlans } from './plans.ts';
+import type { Study } from './study.ts';
 
 const KILL_AFTER_FAILURE_MS = 500;
 const KILL_AFTER_SIGNAL_MS = 2000;
@@ -23,13 +24,16 @@ export class Supervisor {
   readonly #running: Set<AgentHandle>;
   readonly #coordinator: Coordinator;
   readonly #output: Output;
+  readonly #study: Study | undefined;
   #input: Input | undefined;
   #failure: Failure | undefined;
   #signalled = false;
   #onFinished = () => {};
   #giveUpOnOutput = () => {};
 
-  constructor(request: Request, cluster: Cluster) {
+  constructor(request: Request, cluster: Cluster, study?: Study) {
+    this.#study = study;
+    study?.begin(cluster.placement, (failure) => this.#fail(failure));
     this.#request = request;
     this.#hosts = cluster.placement.flat();
     this.#plans = new Map(
@@ -69,6 +73,7 @@ export class Supervisor {
 
     await finished;
     if (this.#failure?.message) this.#output.notice(this.#failure.message);
+    for (const line of this.#study?.end(this.#failure) ?? []) this.#output.notice(line);
     await Promise.race([this.#output.drained(), impatient.then(() => sleep(KILL_AFTER_FAILURE_MS))]);
     return this.#failure?.status ?? 0;
   }
@@ -80,6 +85,7 @@ export class Supervisor {
   #hear(agent: AgentHandle, report: Report): void {
     switch (report.kind) {
       case 'news':
+        if (report.news.kind === 'observed') return this.#study?.hear(report.rank, report.news.observation);
         return this.#coordinator.hear(report.rank, report.news);
       case 'output': {
         const printed = () => agent.order({ kind: 'printed', byteLength: report.bytes.length });

@@ -63,9 +63,9 @@ export async function connectPeers(job: Job, engine: Engine): Promise<Sockets | 
     isCrowded: job.hosts.filter((host) => host === job.hosts[own]).length > cards[neighbours[0]].cores,
   };
   const sockets = cards.map(({ ipc, tcp }, rank) =>
-    job.hosts[rank] === job.hosts[own]
+    job.hosts[rank] === job.hosts[own] || !tcp
       ? new ZmqLane(engine, rank, ipc, undefined)
-      : new ZmqLane(engine, rank, tcp!, job.network),
+      : new ZmqLane(engine, rank, tcp, job.network),
   );
   const rings: RingLane[] = [];
   const sharingPeer = (rank: number, { pid, inbound, outbound, heapAddress }: Attachment): Peer => {

@@ -4,15 +4,29 @@ import { Group, openMailboxes } from '../comm/group.ts';
 import { connectPeers } from './connect-peers.ts';
 import { connectJob } from './control/connect.ts';
 import { Life } from './life.ts';
+import { SIMULATION_VARIABLE } from './simulation/protocol.ts';
+import type { Joined } from './study.ts';
+import { TRACE_VARIABLE } from './trace/batch.ts';
 
 let world: Promise<Communicator> | undefined;
 
 /** Joins the job, and gives the communicator of all its ranks. Without a launcher, that is this one alone. */
 export function init(): Promise<Communicator> {
-  return (world ??= join());
+  const isStudied = process.env[SIMULATION_VARIABLE] || process.env[TRACE_VARIABLE];
+  return (world ??= isStudied ? joinStudied() : join().then((joined) => joined.world));
 }
 
-async function join(): Promise<Communicator> {
+async function joinStudied(): Promise<Communicator> {
+  // The virtual clock sees the code after an `await` only if some hook was on when that began.
+  if (process.env[SIMULATION_VARIABLE])
+    process
+      .getBuiltinModule('async_hooks')
+      .createHook({ init() {} })
+      .enable();
+  return (await import('./study.ts')).study(join);
+}
+
+async function join(): Promise<Joined> {
   const job = await connectJob();
   const engine = new Engine(job);
   const mailboxes = openMailboxes(engine);
@@ -20,5 +34,5 @@ async function join(): Promise<Communicator> {
   const contexts = engine.peers.map(() => mailboxes.direct.context);
   const group = new Group(engine, engine.peers, contexts, mailboxes, 'the world');
   new Life(job, engine, sockets);
-  return new Communicator(group);
+  return { job, engine, world: new Communicator(group) };
 }

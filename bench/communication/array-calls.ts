@@ -1,4 +1,3 @@
-// @ts-nocheck
 // Each operation on typed arrays. arrays.c and arrays.py make the same calls.
 import { alloc, type ArrayType, type Communicator, type TypedArray } from 'tsmpi';
 
@@ -47,6 +46,7 @@ export function arrayCall(comm: Communicator, { op, type, length, memory, into }
   };
   const [input, output] = (lengths[op] ?? [length, length]).map(create);
   const options = { into: into ? output : undefined };
+  const joined = { into: output };
   const inPlace = { into: into ? input : undefined };
   const next = Array.from({ length: size }, (_, i) => (i + 1) % size);
   const partner = rank ^ 1;
@@ -71,9 +71,9 @@ export function arrayCall(comm: Communicator, { op, type, length, memory, into }
     exscan: () => comm.exscan(input, 'sum', options),
     reduceScatter: () => comm.reduceScatter(input, 'sum', options),
     gather: () => comm.gather(input, options),
-    allgather: () => comm.allgather(input, options),
+    allgather: () => (into ? comm.allgather(input, joined) : comm.allgather(input)),
     scatter: () => comm.scatter(input, options),
-    exchange: () => comm.exchange(input, options),
+    exchange: () => (into ? comm.exchange(input, joined) : comm.exchange(input)),
     permute: () => comm.permute(input, next, options),
   };
   return { input, output, call: calls[op] };

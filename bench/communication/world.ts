@@ -1,4 +1,3 @@
-// @ts-nocheck
 // What our workers share.
 import { init } from 'tsmpi';
 import type { Group } from './timing.ts';

@@ -26,7 +26,7 @@ await serve<Timing & { length: number }>(async (request) => {
   let reply: Buffer = bytes;
   async function run(calls: number): Promise<void> {
     for (let i = 0; i < calls; i++) {
-      data[0] = i & 7;
+      data[0] = (i & 7) + 1;
       await socket.send(bytes);
       [reply] = await socket.receive();
     }

@@ -1,4 +1,3 @@
-// @ts-nocheck
 // Rank 0 waits for a message that comes late, and reports what the wait cost it.
 import { setTimeout } from 'node:timers/promises';
 import { init } from 'tsmpi';

@@ -43,6 +43,7 @@ const PROGRAM = 'For each program:';
 const PLACEMENT = 'Placement:';
 const IO = 'Input and output:';
 const JOB = 'The job:';
+const STUDY = 'Tracing and simulation:';
 const JOIN = 'Agents that something else starts (containers):';
 
 export const OPTIONS = {
@@ -88,6 +89,13 @@ export const OPTIONS = {
   mca: list(JOB, 'NAME VALUE: accepted and ignored'),
   help: { ...flag(JOB, 'Show this text'), alias: ['h'] },
   version: { ...flag(JOB, 'Show the version'), alias: ['V'] },
+
+  trace: text(STUDY, 'Write a trace: FILE.json for Perfetto, or a report in FILE.html'),
+  'sim-hosts': { ...text(STUDY, 'Virtual hosts (default: one for each rank)'), coerce: count('--sim-hosts') },
+  'sim-latency': text(STUDY, 'One way between two hosts (default: 50us)'),
+  'sim-bandwidth': text(STUDY, "Of each host's link (default: 10Gbit)"),
+  'sim-seed': text(STUDY, 'Delay messages at random, from this seed'),
+  'sim-fault': list(STUDY, 'kill:RANK@TIME, slow:RANKxFACTOR@TIME or cut:HOST-HOST@TIME'),
 
   listen: { ...text(JOIN, 'Wait for agents on [ADDRESS:]PORT') },
   agents: { ...text(JOIN, 'How many agents to wait for'), coerce: count('--agents') },

@@ -35,6 +35,7 @@ export function createLoneJob(): Job {
       return 'release';
     },
     busy() {},
+    observe() {},
     exit(report) {
       if (!failed && !Number(process.exitCode ?? 0)) conclude({ is: 'exiting', report });
     },

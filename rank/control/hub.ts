@@ -64,6 +64,9 @@ export class Hub {
       case 'fail':
         this.#hear(rank, message);
         return { kind: 'noted' };
+      case 'observed':
+        this.#hear(rank, message);
+        return message.isLast ? { kind: 'noted' } : undefined;
       case 'doing':
         this.#hear(rank, message);
         return undefined;

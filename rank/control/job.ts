@@ -1,4 +1,9 @@
 // What a rank needs from the job around it, however that job was started.
+import type { Status } from '../simulation/protocol.ts';
+import type { Batch } from '../trace/batch.ts';
+
+/** What the launcher is told in a simulated or traced job. */
+export type Observation = { status: Status } | { batch: Batch };
 
 /** How ranks reach each other between hosts. */
 export interface Network {
@@ -59,6 +64,9 @@ export interface Job {
    * can still be delivered. It will take no more messages, so `received` is not checked.
    */
   exit(report: IdleReport): void;
+
+  /** `isLast` blocks until the launcher's side has it, for a process that is exiting. */
+  observe(observation: Observation, isLast: boolean): void;
 
   /** Ends the whole job with that status, printing `message` once however many ranks fail. */
   fail(status: number, message: string): never;

@@ -5,6 +5,8 @@ import type { Link } from './link.ts';
 import { STATUS_SIGNAL } from './protocol.ts';
 import { describeCalls } from './verdict.ts';
 
+const LAST_WORDS_MS = 10_000;
+
 export async function joinJob(link: Link, socketFolder: string): Promise<Job> {
   const welcome = await link.ask({ kind: 'join' });
   if (welcome.kind !== 'welcome') {
@@ -47,6 +49,11 @@ export async function joinJob(link: Link, socketFolder: string): Promise<Job> {
     exit(report) {
       if (!released && !isFailing() && !Number(process.exitCode ?? 0))
         link.askAndBlock({ kind: 'exit', report });
+    },
+
+    observe(observation, isLast) {
+      if (isLast) link.askAndBlock({ kind: 'observed', observation, isLast }, LAST_WORDS_MS);
+      else link.tell({ kind: 'observed', observation, isLast });
     },
 
     fail: (status, message) => failJob(link, status, message),

@@ -1,6 +1,6 @@
 // The messages between a rank and the hub that connects it to the job's coordinator.
 import { Packr } from 'msgpackr';
-import type { IdleReport, Job, OpenCall } from './job.ts';
+import type { IdleReport, Job, Observation, OpenCall } from './job.ts';
 
 /** The variable that gives a rank its host's socket folder. */
 export const FOLDER_VARIABLE = 'TSMPI_FOLDER';
@@ -15,7 +15,8 @@ export type RankNews =
   | { kind: 'busy' }
   | { kind: 'exit'; report: IdleReport }
   | { kind: 'doing'; calls: OpenCall[] }
-  | { kind: 'fail'; status: number; message: string };
+  | { kind: 'fail'; status: number; message: string }
+  | { kind: 'observed'; observation: Observation; isLast: boolean };
 
 export type RankMessage = RankNews | { kind: 'join' };
 
@@ -24,7 +25,7 @@ export type Announcement = { kind: 'shared'; values: unknown[] } | { kind: 'rele
 
 export type Welcome = Pick<Job, 'hosts' | 'transport' | 'network'>;
 
-/** `taken` answers a second process that joins as the same rank, and `noted` a failure. */
+/** `taken` answers a second process that joins as the same rank, and `noted` a rank's last words. */
 export type Answer = Announcement | ({ kind: 'welcome' } & Welcome) | { kind: 'resume' | 'taken' | 'noted' };
 
 /** No send waits and no message is dropped, so sending also works while the process exits. */

@@ -1,0 +1,123 @@
+// Puts a rank under simulation, tracing or both, by wrapping its calls and lanes. No other rank loads this.
+import { promiseHooks } from 'node:v8';
+import { Communicator } from '../comm/communicator.ts';
+import type { Engine } from '../comm/engine/engine.ts';
+import type { Call } from '../comm/engine/progress.ts';
+import type { Job } from './control/job.ts';
+import { VirtualClock } from './simulation/clock.ts';
+import { SIMULATION_VARIABLE, type Settings } from './simulation/protocol.ts';
+import { SimulatedRank } from './simulation/simulated-rank.ts';
+import { TRACE_VARIABLE } from './trace/batch.ts';
+import { Tracer } from './trace/tracer.ts';
+
+export interface Joined {
+  job: Job;
+  engine: Engine;
+  world: Communicator;
+}
+
+type Method = (...args: unknown[]) => unknown;
+
+let simulated: SimulatedRank | undefined;
+let tracer: Tracer | undefined;
+/** The open calls that the program does not wait for yet, and what to do when it does. */
+const unawaited = new Map<Promise<unknown>, () => void>();
+
+export async function study(join: () => Promise<Joined>): Promise<Communicator> {
+  const { [SIMULATION_VARIABLE]: settings, [TRACE_VARIABLE]: isTraced } = process.env;
+  // A job that this rank starts must not take them for its own.
+  delete process.env[SIMULATION_VARIABLE];
+  delete process.env[TRACE_VARIABLE];
+  const clock = settings ? new VirtualClock() : undefined;
+  const { job, engine, world } = await join();
+
+  watchFrames(engine);
+  watchCalls(engine);
+  watchComputation();
+  if (clock) {
+    simulated = new SimulatedRank(job, engine, clock, JSON.parse(settings!) as Settings);
+    await simulated.start();
+  }
+  if (isTraced) {
+    tracer = new Tracer(job, engine, clock !== undefined);
+    const finish = (isExiting: boolean): void =>
+      asLibrary(() => tracer!.finish(clock?.programTime ?? engine.time(), isExiting));
+    process.prependListener('beforeExit', () => finish(false));
+    process.prependListener('exit', () => finish(true));
+    if (simulated) simulated.onDeath = () => finish(false);
+  }
+  return world;
+}
+
+function asLibrary<T>(work: () => T): T {
+  return simulated ? simulated.clock.asLibrary(work) : work();
+}
+
+function asProgram<T>(work: () => T): T {
+  return simulated ? simulated.clock.asProgram(work) : work();
+}
+
+/** The simulation wraps `deliver` again, so a trace shows a frame when it arrives in virtual time. */
+function watchFrames(engine: Engine): void {
+  const deliver = engine.deliver.bind(engine);
+  engine.deliver = (frame) => {
+    tracer?.received(frame);
+    deliver(frame);
+  };
+  for (const { rank, lane } of engine.peers) {
+    const send = lane.send.bind(lane);
+    lane.send = (envelope, payload, held) => {
+      tracer?.sent(rank, envelope, payload);
+      simulated?.stamp(rank, payload.byteLength);
+      send(envelope, payload, held);
+    };
+  }
+}
+
+function watchCalls({ progress }: Engine): void {
+  const run = progress.run.bind(progress);
+  progress.run = (call, steps) => asLibrary(() => watchCall(call, () => run(call, steps)));
+  // Both `await` and `then` make a promise whose parent is the one waited for.
+  promiseHooks.onInit((_, parent) => {
+    const onAwaited = unawaited.get(parent);
+    if (onAwaited && unawaited.delete(parent)) asLibrary(onAwaited);
+  });
+}
+
+function watchCall<T>(call: Call, start: () => Promise<T>): Promise<T> {
+  const traced = tracer?.call(call.name, call.describe().replace(call.name, '').trim());
+  const outcome = start();
+  traced?.returned();
+  simulated?.onCall();
+  const watched: Promise<T> = outcome.finally(() => {
+    simulated?.onSettled(!unawaited.delete(watched));
+    traced?.settled();
+  });
+  unawaited.set(watched, () => {
+    simulated?.onAwaited();
+    traced?.awaited();
+  });
+  return watched;
+}
+
+/** Finds what computes although the library runs it. */
+function watchComputation(): void {
+  for (const name of ['reduce', 'allreduce', 'scan', 'exscan', 'reduceScatter']) {
+    wrap(Communicator.prototype, name, (call, data, op, options) => {
+      const own: Method = (...args) => asProgram(() => (op as Method)(...args));
+      return call(data, typeof op === 'function' ? own : op, options);
+    });
+  }
+  wrap(Communicator.prototype, 'tryProbe', (call, ...args) => {
+    if (simulated) simulated.hasPolled = true;
+    return call(...args);
+  });
+}
+
+function wrap(prototype: object, name: string, around: (call: Method, ...args: unknown[]) => unknown): void {
+  const methods = prototype as Record<string, Method>;
+  const method = methods[name];
+  methods[name] = function (this: unknown, ...args) {
+    return around(method.bind(this), ...args);
+  };
+}
