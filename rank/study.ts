@@ -64,6 +64,7 @@ function watchFrames(engine: Engine): void {
     tracer?.received(frame);
     deliver(frame);
   };
+  engine.onDirectCopy = (dest, bytes) => tracer?.copied(dest, bytes);
   for (const { rank, lane } of engine.peers) {
     const send = lane.send.bind(lane);
     lane.send = (envelope, payload, held) => {
@@ -85,9 +86,9 @@ function watchCalls({ progress }: Engine): void {
 }
 
 function watchCall<T>(call: Call, start: () => Promise<T>): Promise<T> {
-  const traced = tracer?.call(call.name, call.describe().replace(call.name, '').trim());
+  const traced = tracer?.call(call.name);
   const outcome = start();
-  traced?.returned();
+  traced?.returned(call.describe().replace(call.name, '').trim());
   simulated?.onCall();
   const watched: Promise<T> = outcome.finally(() => {
     simulated?.onSettled(!unawaited.delete(watched));
@@ -108,10 +109,22 @@ function watchComputation(): void {
       return call(data, typeof op === 'function' ? own : op, options);
     });
   }
+  wrap(Communicator.prototype, 'map', (call, items, fn, options) => {
+    const task: Method = (item, index) =>
+      asWork('task', `(item ${String(index)})`, () => (fn as Method)(item, index));
+    return call(items, typeof fn === 'function' ? task : fn, options);
+  });
   wrap(Communicator.prototype, 'tryProbe', (call, ...args) => {
     if (simulated) simulated.hasPolled = true;
     return call(...args);
   });
+}
+
+/** Traces `work`, until its promise settles if it gives one. */
+function asWork(name: string, detail: string, work: () => unknown): unknown {
+  if (!tracer) return work();
+  const end = asLibrary(() => tracer!.work(name, detail));
+  return (async () => work())().finally(() => asLibrary(end));
 }
 
 function wrap(prototype: object, name: string, around: (call: Method, ...args: unknown[]) => unknown): void {

@@ -16,9 +16,7 @@ const PROT_READ_WRITE = 3;
 const MAP_SHARED = 1;
 const MAP_FIXED = 0x10;
 
-const memfdCreate = cFunction<(name: string, flags: number) => number>(
-  'int memfd_create(const char *, int)',
-);
+const memfdCreate = cFunction<(name: string, flags: number) => number>('int memfd_create(const char *, int)');
 const mmap = cFunction<(...args: number[]) => number>(
   'intptr_t mmap(uintptr_t, size_t, int, int, int, long)',
 );

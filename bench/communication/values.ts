@@ -1,4 +1,3 @@
-// @ts-nocheck
 // Our worker for plain values, communicators, shared arrays and the task farm. values.py mirrors it.
 import { serve } from '../workers/worker.ts';
 import { timeCalls, type Timing } from './timing.ts';

@@ -70,6 +70,10 @@ function* inPlace(
     const theirs = everyone[place].array as Float64Array;
     const isHeard = hears(audience, place, team.place);
     if (memory) {
+      call.group.engine.onDirectCopy?.(
+        peers[team.ranks[place]].rank,
+        (shareOf(length, team.size, place).count + (isHeard ? count : 0)) * ELEMENT_BYTES[type],
+      );
       inputs.push(bench.theirs(memory, theirs[0], skipped));
       outputs.push(isHeard ? bench.theirs(memory, theirs[1], skipped) : undefined);
     } else {

@@ -23,6 +23,8 @@ export class Engine {
   /** By world rank. */
   readonly peers: Peer[] = [];
   readonly progress = new Progress();
+  /** Told of bytes that go to a world rank through shared memory, with no frame of their own. */
+  onDirectCopy: ((dest: number, byteLength: number) => void) | undefined = undefined;
   private readonly mailboxes = new Map<number, Mailbox>();
   private nextContext = 0;
 

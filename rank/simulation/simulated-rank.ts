@@ -15,8 +15,8 @@ const LONGEST_SILENCE = 250;
 
 export class SimulatedRank {
   readonly clock: VirtualClock;
-  /** Calls that have not settled, those of them that are awaited, and tasks of a farm that are running. */
-  private readonly counts = { open: 0, awaited: 0, tasks: 0 };
+  /** Calls that have not settled, and those of them that are awaited. */
+  private readonly counts = { open: 0, awaited: 0 };
   /** Set when the program has looked for a message without waiting. */
   hasPolled = false;
   /** Runs before the rank stops for good, to be killed. */
@@ -100,7 +100,7 @@ export class SimulatedRank {
   }
 
   private isWaiting(): boolean {
-    return this.counts.awaited > 0 && this.counts.tasks === 0;
+    return this.counts.awaited > 0;
   }
 
   private state(): Status['state'] {

@@ -70,11 +70,15 @@ export class Recorder {
     this.changed();
   }
 
-  sent(dest: number, key: number, bytes: number): void {
+  countTraffic(dest: number, bytes: number): void {
     const traffic = this.traffic.get(dest) ?? { messages: 0, bytes: 0 };
     traffic.messages++;
     traffic.bytes += bytes;
     this.traffic.set(dest, traffic);
+  }
+
+  sent(dest: number, key: number, bytes: number): void {
+    this.countTraffic(dest, bytes);
     if (this.mayRecord()) this.sends.push([dest, key, this.time(), bytes]);
     this.sendLate();
   }

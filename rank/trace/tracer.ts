@@ -15,7 +15,7 @@ const AT_ONCE = 50e-6;
 
 /** A call, in the steps that it goes through. It may settle before it is awaited, or never be awaited. */
 export interface TracedCall {
-  returned(): void;
+  returned(detail: string): void;
   awaited(): void;
   settled(): void;
 }
@@ -42,19 +42,19 @@ export class Tracer {
     );
   }
 
-  call(name: string, detail: string): TracedCall {
+  call(name: string): TracedCall {
     this.recordStart();
     const start = this.time();
-    const own: Span = (this.starting = { name, kind: 'call', start, end: start, detail });
+    const own: Span = (this.starting = { name, kind: 'call', start, end: start, detail: '' });
     let wait: Span | undefined;
     let isWhole = false;
     return {
-      returned: () => (own.end = this.time()),
+      returned: (detail) => Object.assign(own, { detail, end: this.time() }),
       awaited: () => {
         isWhole = this.starting === own && this.time() - own.end < AT_ONCE;
         if (isWhole) this.starting = undefined;
         this.recordStart();
-        wait = this.recorder.begin(name, 'call', detail, isWhole ? start : undefined);
+        wait = this.recorder.begin(name, 'call', own.detail, isWhole ? start : undefined);
       },
       settled: () => {
         this.recordStart();
@@ -81,6 +81,10 @@ export class Tracer {
     }
     // An offered message has arrived when its receiver says so.
     if (kind === Kind.Done) this.recorder.received(dest, -tag);
+  }
+
+  copied(dest: number, bytes: number): void {
+    this.recorder.countTraffic(dest, bytes);
   }
 
   received({ kind, source }: Frame): void {
