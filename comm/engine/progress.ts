@@ -29,6 +29,8 @@ export interface Doorbell {
 /** All in milliseconds. */
 const TURN_EVERY = 3;
 const BURST = 0.1;
+/** With a core for each rank, yielding sooner would hand whole time slices to any other busy process. */
+const YIELD_AFTER = 0.04;
 const SPIN_FOR = 5;
 const LINGER_FOR = 0.3;
 /** About 2 µs of polling, which covers a peer that is in the same call. */
@@ -186,7 +188,8 @@ export class Progress {
   private spin(): void {
     this.hasSettled = false;
     this.runReady();
-    let deadline = 0;
+    let start = 0;
+    let waited = 0;
     while (!this.hasSettled && this.tasks.length > 0) {
       const { request } = this.tasks[this.tasks.length - 1];
       if (reaches(request, this.isCrowded ? 0 : QUICK_POLLS) || this.poll()) {
@@ -194,7 +197,7 @@ export class Progress {
         if (this.hasSettled) break;
       } else if (!this.expectsSameHost()) {
         return;
-      } else if (this.isCrowded || deadline > 0) {
+      } else if (this.isCrowded || waited > YIELD_AFTER) {
         yieldProcessor();
         // The clock can wait when the hand-over has brought the message.
         if (reaches(request, 0)) {
@@ -203,8 +206,8 @@ export class Progress {
         }
       }
       const now = performance.now();
-      if (deadline === 0) deadline = now + BURST;
-      else if (now > deadline) return;
+      waited = now - (start ||= now);
+      if (waited > BURST) return;
     }
     if (this.tasks.length > 0) queueMicrotask(this.queueSpin);
   }
