@@ -1,11 +1,6 @@
 // The command line of a built-in program. Rank 0 parses it for all, so a mistake is reported once.
+import type { Communicator } from 'tsmpi';
 import type { InferredOptionTypes, Options } from 'yargs';
-
-interface World {
-  rank: number;
-  broadcast<T>(data: T): Promise<T>;
-  abort(code: number, reason: string): unknown;
-}
 
 export interface CommandLine<O> {
   name: string;
@@ -20,11 +15,11 @@ export interface CommandLine<O> {
 
 export type Parsed<O extends Record<string, Options>> = InferredOptionTypes<O> & { operand?: string };
 
-export const USAGE_ERROR = 2;
+const USAGE_ERROR = 2;
 
 /** The options, the same on every rank. `--help` and mistakes end the job. */
 export async function readOptions<const O extends Record<string, Options>>(
-  world: World,
+  world: Communicator,
   line: CommandLine<O>,
 ): Promise<Parsed<O>> {
   const args = process.argv.slice(2);
@@ -37,10 +32,15 @@ export async function readOptions<const O extends Record<string, Options>>(
   try {
     if (world.rank === 0) parsed = await parse(args, line);
   } catch (error) {
-    const reason = (error as Error).message.replace(/\s*\n\s*/g, ' ');
-    await world.abort(USAGE_ERROR, `${line.name}: ${reason} (see ${line.name} --help)`);
+    await refuseOptions(world, line.name, (error as Error).message.replace(/\s*\n\s*/g, ' '));
   }
-  return (await world.broadcast(parsed)) ?? process.exit(0);
+  return (await world.broadcast({ parsed })).parsed ?? process.exit(0);
+}
+
+/** Ends the job with a usage error. Rank 0 reports it, and any other rank that calls this waits for that. */
+export async function refuseOptions(world: Communicator, name: string, reason: string): Promise<never> {
+  if (world.rank > 0) await world.barrier();
+  return world.abort(USAGE_ERROR, `${name}: ${reason} (see ${name} --help)`);
 }
 
 /** Gives `undefined` once it has printed the help. */

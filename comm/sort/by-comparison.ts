@@ -1,12 +1,12 @@
 // Sorts any values: each rank sorts its own, sends every other rank its range, and merges what it gets.
+import type { Communicator } from '../communicator.ts';
 import { findCuts } from './cuts.ts';
-import type { Ranks } from './ranks.ts';
 
 export type Compare<T> = (a: T, b: T) => number;
 
 /** `offsets` holds the position of each rank's first element among all, and then their total. */
 export async function sortByComparison<T>(
-  comm: Ranks,
+  comm: Communicator,
   offsets: number[],
   elements: T[],
   compare: Compare<T>,
@@ -28,7 +28,7 @@ export async function sortByComparison<T>(
 }
 
 /** Sends each rank the elements from its cut to the next, and joins what arrives in rank order. */
-export async function exchangeRanges<T>(comm: Ranks, elements: T[], cuts: number[]): Promise<T[]> {
+export async function exchangeRanges<T>(comm: Communicator, elements: T[], cuts: number[]): Promise<T[]> {
   const parts = await comm.exchange(cuts.slice(1).map((end, rank) => elements.slice(cuts[rank], end)));
   return ([] as T[]).concat(...parts);
 }

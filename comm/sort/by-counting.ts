@@ -1,13 +1,13 @@
 // Sorts 8-bit and 16-bit elements by counting each value. Only the counts travel.
 import { bulkArray } from '../../system/bulk.ts';
 import { typeOf, type NumberArray } from '../../system/typed-array.ts';
-import type { Ranks } from './ranks.ts';
+import type { Communicator } from '../communicator.ts';
 import { BLOCK, workspace } from './workspace.ts';
 
 const countValues = createCounter();
 
 export async function sortByCounting<T extends NumberArray>(
-  comm: Ranks,
+  comm: Communicator,
   offsets: number[],
   data: T,
 ): Promise<T> {

@@ -3,6 +3,7 @@
 // in the cache. So nothing is merged. Only a bucket that spans two ranks is sorted before it is sent too,
 // in order to cut it exactly.
 import { typeOf, type TypedArray } from '../../system/typed-array.ts';
+import type { Communicator } from '../communicator.ts';
 import { bucketCount, chooseBuckets, sampleKeys, SAMPLES_PER_BUCKET, type Buckets } from './buckets.ts';
 import { exchangeRanges } from './by-comparison.ts';
 import {
@@ -20,7 +21,6 @@ import { findCuts } from './cuts.ts';
 import { KEY_ORDERS } from './key-order.ts';
 import { sortRows } from './local-sort.ts';
 import { joinRuns, partition } from './partition.ts';
-import type { Ranks } from './ranks.ts';
 import { BLOCK } from './workspace.ts';
 
 /** Few enough of the buckets then span two ranks. */
@@ -30,7 +30,7 @@ export type Values = TypedArray | unknown[];
 
 /** `offsets` holds the position of each rank's first key among all, and then their total. */
 export async function sortByRadix<K extends TypedArray>(
-  comm: Ranks,
+  comm: Communicator,
   offsets: number[],
   keys: K,
   values?: Values,
@@ -74,7 +74,7 @@ export async function sortByRadix<K extends TypedArray>(
   };
 }
 
-async function agreeOnBuckets(comm: Ranks, keys: Column, total: number): Promise<Buckets> {
+async function agreeOnBuckets(comm: Communicator, keys: Column, total: number): Promise<Buckets> {
   const count = bucketCount(total, BUCKETS_PER_RANK * comm.size);
   const length = lengthOf(keys);
   const share = Math.ceil((length / total) * count * SAMPLES_PER_BUCKET);
@@ -87,7 +87,7 @@ async function agreeOnBuckets(comm: Ranks, keys: Column, total: number): Promise
 
 /** For each rank, and one past the last: its first row here, and the bucket in which that falls. */
 async function cutBuckets(
-  comm: Ranks,
+  comm: Communicator,
   offsets: number[],
   table: Table,
   spare: Table,
@@ -111,7 +111,7 @@ async function cutBuckets(
   return { cuts, firstBuckets };
 }
 
-async function exchangeColumn(comm: Ranks, from: Column, cuts: number[], to: Column): Promise<void> {
+async function exchangeColumn(comm: Communicator, from: Column, cuts: number[], to: Column): Promise<void> {
   await comm.exchange(
     cuts.slice(1).map((end, rank) => wordsOf(from, cuts[rank], end)),
     { into: to.words },

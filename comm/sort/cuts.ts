@@ -3,8 +3,8 @@
 //
 // Each round ranks a sample of the keys still in question, with one allgather and one allreduce, and
 // keeps those between two neighbouring samples: about log(keys) / log(16) rounds.
+import type { Communicator } from '../communicator.ts';
 import { GOLDEN_RATIO } from './buckets.ts';
-import type { Ranks } from './ranks.ts';
 
 const SAMPLES = 32;
 
@@ -28,7 +28,7 @@ interface Pivot<K> {
 
 /** The first index for each rank, and then `length`. There is a search for every rank but the first. */
 export async function findCuts<K>(
-  comm: Ranks,
+  comm: Communicator,
   searches: Search[],
   length: number,
   keyAt: (index: number) => K,

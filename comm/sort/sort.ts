@@ -1,9 +1,9 @@
 // The distributed sort. Each rank gets back as many elements as it gave, and equal keys keep their order.
 import { isTypedArray, typeOf, type NumberArray, type TypedArray } from '../../system/typed-array.ts';
+import type { Communicator } from '../communicator.ts';
 import { naturalOrder, sortByComparison, type Compare } from './by-comparison.ts';
 import { sortByCounting } from './by-counting.ts';
 import { sortByRadix, type Values } from './by-radix.ts';
-import type { Ranks } from './ranks.ts';
 
 /** Rows are counted, and their words addressed, in 32-bit integers. */
 const MOST_PER_RANK = 2 ** 30;
@@ -11,7 +11,7 @@ const MOST_PER_RANK = 2 ** 30;
 export type Sortable = TypedArray | readonly unknown[];
 
 export async function sort<T extends Sortable>(
-  comm: Ranks,
+  comm: Communicator,
   data: T,
   { compare }: { compare?: Compare<T[number]> } = {},
 ): Promise<T> {
@@ -32,7 +32,7 @@ export async function sort<T extends Sortable>(
 }
 
 export async function sortByKey<K extends Sortable, V extends Sortable>(
-  comm: Ranks,
+  comm: Communicator,
   keys: K,
   values: V,
 ): Promise<{ keys: K; values: V }> {
@@ -64,7 +64,7 @@ function describe(call: string, name: string, array: unknown): string {
 
 /** Where each rank's keys start among all, and whether all ranks' keys can be sorted as typed arrays. */
 async function agree(
-  comm: Ranks,
+  comm: Communicator,
   call: string,
   keys: Sortable,
 ): Promise<{ offsets: number[]; numeric: boolean }> {
@@ -72,7 +72,7 @@ async function agree(
   const all = await comm.allgather({ call, length: keys.length, numeric });
   const other = all.findIndex((rank) => rank.call !== all[0].call);
   if (other >= 0) {
-    await comm.abort(
+    comm.abort(
       1,
       `ranks disagree: rank 0 called ${all[0].call}, but rank ${other} called ${all[other].call}`,
     );

@@ -1,0 +1,4 @@
+// Whole workloads: k-means and sorting.
+import sortTargets from './sort-targets.ts';
+
+export default [...sortTargets];
