@@ -1,7 +1,7 @@
 import type { Communicator } from './communicator.ts';
 import { NO_RANK } from './point-to-point.ts';
 import { shareOf, type Share } from './team.ts';
-import { checkWhole, show } from './values/show.ts';
+import { checkOptions, checkWhole, show } from './values/show.ts';
 
 /** A communicator whose ranks form a grid. They keep their order, with the last axis fastest. */
 export interface Cartesian extends Communicator {
@@ -22,8 +22,10 @@ export interface Grid {
 export function planGrid(
   size: number,
   asked: readonly number[],
-  wraps: boolean | readonly boolean[] = false,
+  options: { readonly periodic?: boolean | readonly boolean[] } = {},
 ): Grid {
+  checkOptions(options);
+  const { periodic: wraps = false } = options;
   if (
     !Array.isArray(asked) ||
     asked.length === 0 ||

@@ -38,7 +38,7 @@ import { Window } from './shared-array/window.ts';
 import type { Sortable } from './sort/sort.ts';
 import { shareOf, type Share } from './team.ts';
 import type { Parcel } from './values/parcel.ts';
-import { checkWhole, show } from './values/show.ts';
+import { checkOptions, checkWhole, show } from './values/show.ts';
 
 /** The type of a result made from a `T`: a sum of ones is a number, not a 1. */
 export type Widened<T> = T extends number
@@ -257,7 +257,8 @@ export class Communicator {
   sort<A extends TypedArray>(data: A, options?: Comparing<A[number]>): Promise<A>;
   sort<T>(data: readonly T[], options?: Comparing<T>): Promise<T[]>;
   sort(data: Sortable, options?: Comparing<never>): Promise<unknown> {
-    return this.#composite('sort', noTerms, async (comm) =>
+    const terms = (): string => (checkOptions(options), '');
+    return this.#composite('sort', terms, async (comm) =>
       (await import('./sort/sort.ts')).sort(comm, data, options as Comparing<unknown>),
     );
   }
@@ -275,9 +276,10 @@ export class Communicator {
     fn: Task<T, R>,
     options?: Rooted,
   ): Promise<R[] | undefined> {
-    const root = options?.root ?? 0;
+    const { root = 0 } = options ?? {};
     let parcels: Parcel[];
     const terms = (): string => {
+      checkOptions(options);
       this.group.checkRank(root, 'root');
       parcels = packItems(items, fn, this.rank === root);
       return `root ${root}`;
@@ -296,7 +298,7 @@ export class Communicator {
   ): Promise<SharedArray<A>> {
     this.group.window ??= new Window(this.group);
     const call = new Collective(this.group, Shape.sharedArray);
-    return this.#run(call, createSharedArray(call, this.#composite, Type, length, options?.block));
+    return this.#run(call, createSharedArray(call, this.#composite, Type, length, options));
   }
 
   /** The ranks that gave the same `color`, ordered by `key` and then by their ranks here. */
@@ -326,7 +328,7 @@ export class Communicator {
     options?: { readonly periodic?: boolean | readonly boolean[] },
   ): Promise<Cartesian> {
     let grid: Grid;
-    const terms = (): string => show((grid = planGrid(this.size, dims, options?.periodic)));
+    const terms = (): string => show((grid = planGrid(this.size, dims, options)));
     return this.#split('cartesian', { color: 0, key: 0, terms }, (comm) => onGrid(comm, grid));
   }
 

@@ -44,7 +44,7 @@ export class Farm<T, R> {
     const results = new Array<R>(items.length).fill(undefined as R);
     if (comm.size === 1) {
       for (const [index, item] of items.entries())
-        results[index] = await this.fn(unpackCopy(item) as T, index);
+        results[index] = unpackCopy(await this.work(unpackCopy(item) as T, index)) as R;
       return results;
     }
     const list = this.publish(items);

@@ -6,7 +6,7 @@ import { all, DONE, Receive, Request, State, type Steps } from './engine/request
 import type { Group } from './group.ts';
 import { apartFrom, misfit } from './values/into.ts';
 import { arrayCode, ELEMENT_BYTES, pack, unpack, type Parcel } from './values/parcel.ts';
-import { show } from './values/show.ts';
+import { checkOptions, show } from './values/show.ts';
 
 // Far from any number that rank or tag arithmetic gives by mistake, such as -1.
 export const ANY_SOURCE = -0x7ffffff1;
@@ -56,13 +56,15 @@ export class PointToPoint implements Call {
   }
 }
 
-function checkTag(tag: unknown = 0): number {
+function tagOf(options: ProbeOptions | undefined): number {
+  checkOptions(options);
+  const tag: unknown = options?.tag === undefined ? 0 : options.tag;
   if (typeof tag === 'number' && (tag & 0x7fffffff) === tag) return tag;
   throw new RangeError(`\`tag\` must be a whole number from 0 to ${0x7fffffff}, not ${show(tag)}`);
 }
 
-function tagPattern(tag: unknown): number {
-  return tag === ANY_TAG ? ANY : checkTag(tag);
+function tagPattern(options: ProbeOptions | undefined): number {
+  return options?.tag === ANY_TAG ? ANY : tagOf(options);
 }
 
 /** A world rank, or ANY. */
@@ -93,7 +95,7 @@ function newReceive({ engine }: Group, source: number, options: ReceiveOptions |
   if (into !== undefined && arrayCode(into) < 0) throw misfit(into, 0, 0);
   options?.signal?.throwIfAborted();
   const peer = source === ANY ? undefined : engine.peers[source];
-  return new Receive(peer, source, tagPattern(options?.tag), into, 0, undefined);
+  return new Receive(peer, source, tagPattern(options), into, 0, undefined);
 }
 
 function* untilAborted(request: Request, signal: AbortSignal, cancel: () => void): Steps<void> {
@@ -121,7 +123,7 @@ export function* send(
 ): Steps<void> {
   if (dest === NO_RANK) return;
   group.checkRank(dest, 'dest');
-  const sent = startSend(group, pack(data), dest, checkTag(options?.tag));
+  const sent = startSend(group, pack(data), dest, tagOf(options));
   if (sent !== DONE) yield sent;
 }
 
@@ -147,7 +149,7 @@ export function* sendrecv(
   source: number,
   options: ReceiveOptions | undefined,
 ): Steps<unknown> {
-  const tag = checkTag(options?.tag);
+  const tag = tagOf(options);
   const receive = source === NO_RANK ? undefined : newReceive(group, sourcePattern(group, source), options);
   let sent = DONE;
   if (dest !== NO_RANK) {
@@ -173,7 +175,7 @@ export function tryProbe(
   options: ProbeOptions | undefined,
 ): MessageInfo | undefined {
   const from = sourcePattern(group, source);
-  const tag = tagPattern(options?.tag);
+  const tag = tagPattern(options);
   const { messages } = group.mailboxes.direct;
   let message = messages.find(from, tag);
   while (message === undefined && group.engine.progress.poll()) message = messages.find(from, tag);
@@ -182,7 +184,7 @@ export function tryProbe(
 
 export function* probe(group: Group, source: number, options: ProbeOptions | undefined): Steps<MessageInfo> {
   const from = sourcePattern(group, source);
-  const tag = tagPattern(options?.tag);
+  const tag = tagPattern(options);
   const mailbox = group.mailboxes.direct;
   const signal = options?.signal;
   for (;;) {

@@ -2,6 +2,7 @@ import { all, type Request, type Steps } from '../engine/request.ts';
 import type { Team } from '../team.ts';
 import { apartFrom } from '../values/into.ts';
 import { pack, type Parcel } from '../values/parcel.ts';
+import { checkOptions } from '../values/show.ts';
 import { downTree } from './broadcast.ts';
 import { bundle, bundled, isFlat, unbundle, type Parts } from './bundle.ts';
 import type { Collective } from './call.ts';
@@ -10,6 +11,7 @@ import { gatherBundles } from './gather.ts';
 import type { Options } from './options.ts';
 
 export function* allgather(call: Collective, data: unknown, options: Options | undefined): Steps<unknown> {
+  checkOptions(options);
   const { everyone: team, hosts } = call.group;
   const into = options?.into;
   const own = apartFrom(into, pack(data));

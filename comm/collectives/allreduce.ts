@@ -2,6 +2,7 @@ import { DONE, State, type Steps } from '../engine/request.ts';
 import { operandOf, type ArrayOperand, type Operand } from '../reduction/operand.ts';
 import { FUNCTION } from '../reduction/operators.ts';
 import type { Team } from '../team.ts';
+import { checkOptions } from '../values/show.ts';
 import { spread } from './broadcast.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
@@ -14,6 +15,7 @@ export function* allreduce(
   op: unknown,
   options: Options | undefined,
 ): Steps<unknown> {
+  checkOptions(options);
   const operand = operandOf(data, op, options?.into);
   call.begin(operand);
   yield* allreduceOperand(call, operand);

@@ -4,10 +4,12 @@ import { childOf, headOf, shareOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
 import { filled, fits, resultOf } from '../values/into.ts';
 import { newArray, NOTICE, pack, type Parcel } from '../values/parcel.ts';
+import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
 
 export function* broadcast(call: Collective, data: unknown, options: Options | undefined): Steps<unknown> {
+  checkOptions(options);
   const { group } = call;
   const root = call.rootedAt(options?.root);
   const into = options?.into;

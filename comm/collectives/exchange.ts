@@ -1,5 +1,6 @@
 import type { Request, Steps } from '../engine/request.ts';
 import type { Team } from '../team.ts';
+import { checkOptions } from '../values/show.ts';
 import { bundle, bundled, isFlat, unbundle, type Parts } from './bundle.ts';
 import type { Collective } from './call.ts';
 import { collect, noParts, track } from './collect.ts';
@@ -7,6 +8,7 @@ import type { Options } from './options.ts';
 import { cut } from './scatter.ts';
 
 export function* exchange(call: Collective, data: unknown, options: Options | undefined): Steps<unknown> {
+  checkOptions(options);
   const team = call.group.everyone;
   const into = options?.into;
   const outgoing = cut(data, team.size, into);

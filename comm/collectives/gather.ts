@@ -2,12 +2,14 @@ import type { Steps } from '../engine/request.ts';
 import { childOf, headOf, type Team } from '../team.ts';
 import { apartFrom } from '../values/into.ts';
 import { pack } from '../values/parcel.ts';
+import { checkOptions } from '../values/show.ts';
 import { bundle, bundled, isFlat, unbundle, type Parts } from './bundle.ts';
 import type { Collective } from './call.ts';
 import { collect, noParts } from './collect.ts';
 import type { Options } from './options.ts';
 
 export function* gather(call: Collective, data: unknown, options: Options | undefined): Steps<unknown> {
+  checkOptions(options);
   const team = call.group.everyone;
   const root = call.rootedAt(options?.root);
   const own = pack(data);

@@ -1,7 +1,7 @@
 import { State, type Steps } from '../engine/request.ts';
 import { apartFrom, resultOf } from '../values/into.ts';
 import { pack } from '../values/parcel.ts';
-import { show } from '../values/show.ts';
+import { checkOptions, show } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
 import { permutationCode } from './signature.ts';
@@ -13,6 +13,7 @@ export function* permute(
   perm: ArrayLike<number>,
   options: Options | undefined,
 ): Steps<unknown> {
+  checkOptions(options);
   const { rank, size } = call.group;
   const source = sourceIn(perm, rank, size);
   const into = options?.into;

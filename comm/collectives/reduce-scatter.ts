@@ -4,7 +4,7 @@ import { operandOf } from '../reduction/operand.ts';
 import { shareOf } from '../team.ts';
 import { apartFrom, filled, fits, resultOf } from '../values/into.ts';
 import { arrayCode, newArray } from '../values/parcel.ts';
-import { show } from '../values/show.ts';
+import { checkOptions, show } from '../values/show.ts';
 import { allreduceOperand } from './allreduce.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
@@ -16,6 +16,7 @@ export function* reduceScatter(
   op: unknown,
   options: Options | undefined,
 ): Steps<unknown> {
+  checkOptions(options);
   const type = arrayCode(data);
   if (type < 0) throw new TypeError(`reduceScatter takes a typed array, not ${show(data)}`);
   const team = call.group.everyone;

@@ -2,6 +2,7 @@ import type { Steps } from '../engine/request.ts';
 import { operandOf, type ArrayOperand, type Operand } from '../reduction/operand.ts';
 import { FUNCTION } from '../reduction/operators.ts';
 import { childOf, headOf, type Team } from '../team.ts';
+import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
 import { isSliced, reduceSlices } from './slices.ts';
@@ -12,6 +13,7 @@ export function* reduce(
   op: unknown,
   options: Options | undefined,
 ): Steps<unknown> {
+  checkOptions(options);
   const { group } = call;
   const root = call.rootedAt(options?.root);
   const isRoot = group.rank === root;

@@ -1,6 +1,7 @@
 import { DONE, type Steps } from '../engine/request.ts';
 import { operandOf, type ArrayOperand, type Operand } from '../reduction/operand.ts';
 import type { Team } from '../team.ts';
+import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
 import { isSliced, reduceSlices } from './slices.ts';
@@ -12,6 +13,7 @@ export function* scan(
   options: Options | undefined,
   isExclusive: boolean,
 ): Steps<unknown> {
+  checkOptions(options);
   const team = call.group.everyone;
   const hasResult = !isExclusive || team.place > 0;
   const operand = operandOf(data, op, hasResult ? options?.into : undefined);

@@ -3,13 +3,14 @@ import { all, type Request, type Steps } from '../engine/request.ts';
 import { childOf, headOf, shareOf, type Team } from '../team.ts';
 import { apartFrom, resultOf } from '../values/into.ts';
 import { arrayCode, ELEMENT_BYTES, pack, STORAGE, type Parcel } from '../values/parcel.ts';
-import { show } from '../values/show.ts';
+import { checkOptions, show } from '../values/show.ts';
 import { bundle, bundled, isFlat, unbundle, type Parts } from './bundle.ts';
 import type { Collective } from './call.ts';
 import { track } from './collect.ts';
 import type { Options } from './options.ts';
 
 export function* scatter(call: Collective, data: unknown, options: Options | undefined): Steps<unknown> {
+  checkOptions(options);
   const team = call.group.everyone;
   const root = call.rootedAt(options?.root);
   const into = options?.into;

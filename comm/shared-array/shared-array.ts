@@ -9,7 +9,7 @@ import { PointToPoint } from '../point-to-point.ts';
 import type { ElementOperator, Located, Operator } from '../reduction/operators.ts';
 import type { Share } from '../team.ts';
 import { arrayCode, copyInto, copyOf, elementCode, newArray, pack, unpack } from '../values/parcel.ts';
-import { checkWhole, show } from '../values/show.ts';
+import { checkOptions, checkWhole, show } from '../values/show.ts';
 import { atomicAdd } from './atomic-add.ts';
 import { Layout } from './layout.ts';
 import { describeOperator, prefixReduce, reduceElements } from './reduce.ts';
@@ -20,8 +20,10 @@ export function* createSharedArray<T extends TypedArray>(
   composite: Composite,
   Type: ArrayType<T>,
   length: number,
-  block: number | undefined,
+  options: { readonly block?: number } | undefined,
 ): Steps<SharedArray<T>> {
+  checkOptions(options);
+  const block = options?.block;
   if (!(ARRAY_TYPES as readonly unknown[]).includes(Type)) {
     throw new TypeError(`\`Type\` must be a typed array class, such as Float64Array, not ${show(Type)}`);
   }
@@ -86,11 +88,10 @@ export class SharedArray<T extends TypedArray = TypedArray> {
     op: ElementOperator | ((a: T[number], b: T[number]) => T[number]),
     range?: Partial<Share>,
   ): Promise<T[number]>;
-  reduce(
-    op: Operator<T[number]>,
-    { start = 0, count = this.length - start }: Partial<Share> = {},
-  ): Promise<unknown> {
+  reduce(op: Operator<T[number]>, range: Partial<Share> = {}): Promise<unknown> {
+    const { start = 0, count = this.length - start } = range;
     const terms = (): string => {
+      checkOptions(range);
       this.#checkRange(start, count);
       return `${this.#name}, ${describeOperator(op, this.#type, true)}, start ${start}, count ${count}`;
     };
@@ -110,9 +111,11 @@ export class SharedArray<T extends TypedArray = TypedArray> {
   /** Inclusive, in global index order: in place, or into an array of the same layout. */
   prefixReduce(
     op: ElementOperator | ((a: T[number], b: T[number]) => T[number]),
-    { into = this }: { readonly into?: SharedArray<T> } = {},
+    options: { readonly into?: SharedArray<T> } = {},
   ): Promise<SharedArray<T>> {
+    const { into = this } = options;
     const terms = (): string => {
+      if (options instanceof SharedArray) throw new TypeError('options go in an object: write { into }');
       const isAlike = into instanceof SharedArray && into.#group === this.#group && into.#type === this.#type;
       if (!isAlike || !into.#layout.isSame(this.#layout)) {
         throw new TypeError('`into` must be a shared array of the same communicator, type, length and block');
@@ -128,7 +131,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
   sort(options?: { readonly compare?: (a: T[number], b: T[number]) => number }): Promise<SharedArray<T>> {
     return this.#composite(
       'sharedArray.sort',
-      () => this.#name,
+      () => (checkOptions(options), this.#name),
       (comm) => this.#transform(comm, this, (elements) => comm.sort(elements, options)),
     );
   }

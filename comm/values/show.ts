@@ -20,3 +20,9 @@ export function checkWhole(value: unknown, name: string, least = 0, most = Numbe
     most < Number.MAX_SAFE_INTEGER ? ` from ${least} to ${most}` : least > 0 ? ` from ${least}` : '';
   throw new RangeError(`\`${name}\` must be a whole number${range}, not ${show(value)}`);
 }
+
+/** Throws if a tag, root, array or function was given by position, as MPI takes them. It would be ignored. */
+export function checkOptions(options: unknown): void {
+  if (options === undefined || (typeof options === 'object' && !ArrayBuffer.isView(options))) return;
+  throw new TypeError(`options go in an object, such as { tag }, { root } or { into }, not ${show(options)}`);
+}

@@ -70,14 +70,14 @@ export class Survey {
   private visitObject(value: object, depth: number): void {
     if (depth > MAX_DEPTH) throw new Untravellable(`nested more than ${MAX_DEPTH} deep`);
     const prototype = Object.getPrototypeOf(value) as object | null;
-    if (prototype === Object.prototype) return this.visitProperties(value, Object.keys(value), depth);
+    if (prototype === Object.prototype) return this.visitProperties(value, keysOf(value), depth);
     if (prototype === Array.prototype) return this.visitArray(value as unknown[], depth);
     this.packable = false;
     // By name, so that values from another realm pass too.
     const name = prototype === null ? null : (prototype.constructor?.name ?? '');
     if (name === null || name === 'Array' || (name === 'Object' && !Object.getPrototypeOf(prototype))) {
       if (name === null) this.repairs.push([value, null, {}]);
-      this.visitProperties(value, Object.keys(value), depth);
+      this.visitProperties(value, keysOf(value), depth);
     } else if (types.isNativeError(value) && ERRORS.has(name)) {
       this.visitError(value, name, depth);
     } else if ((name === 'Map' && types.isMap(value)) || (name === 'Set' && types.isSet(value))) {
@@ -99,9 +99,8 @@ export class Survey {
     } catch (error) {
       throw within(`${label}[${index}]`, error);
     }
-    // Listing a long array's keys would cost more than sending it.
-    const mayHaveNames = index < array.length || array.length < 64;
-    if (mayHaveNames && (index < array.length || Object.keys(array).length > index)) {
+    // Holes, or named properties. Listing the values makes no strings, as listing the keys would.
+    if (index < array.length || Object.values(array).length > index) {
       this.packable = false;
       this.visitProperties(array, Object.keys(array), depth);
     }
@@ -130,6 +129,15 @@ export class Survey {
     }
     this.repairs.push([error, className, properties]);
   }
+}
+
+function keysOf(value: object): string[] {
+  for (const symbol of Object.getOwnPropertySymbols(value)) {
+    if (Object.prototype.propertyIsEnumerable.call(value, symbol)) {
+      throw new Untravellable(`an object with the key ${symbol.toString()}`);
+    }
+  }
+  return Object.keys(value);
 }
 
 function within(step: string, error: unknown): unknown {
