@@ -13,7 +13,18 @@ import { sorting } from './checks/sorting.ts';
 import { typedCalls } from './checks/typed-calls.ts';
 import { values } from './checks/values.ts';
 
-const CHECKS = { typedCalls, scalars, values, messages, badArguments, communicators, sorting, farm, sharedArrays, floatBits };
+const CHECKS = {
+  typedCalls,
+  scalars,
+  values,
+  messages,
+  badArguments,
+  communicators,
+  sorting,
+  farm,
+  sharedArrays,
+  floatBits,
+};
 
 const { values: options, positionals: chosen } = parseArgs({
   allowPositionals: true,

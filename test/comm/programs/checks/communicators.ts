@@ -8,7 +8,10 @@ async function splitting(world, random) {
   let members = range(world.size);
   // Drawn for all at once, since ranks part ways.
   const levels = range(3, () =>
-    range(world.size, () => ({ color: random.pick([0, 0, 0, -5, 2.5, undefined]), key: random.below(3) - 1 })),
+    range(world.size, () => ({
+      color: random.pick([0, 0, 0, -5, 2.5, undefined]),
+      key: random.below(3) - 1,
+    })),
   );
   for (const choices of levels) {
     const { color, key } = choices[world.rank];
@@ -24,13 +27,23 @@ async function splitting(world, random) {
 async function grid(world, random) {
   const { rank, size } = world;
   const divisor = random.pick(range(size + 1).filter((n) => size % n === 0));
-  const asked = random.pick([[0], [0, 0], [0, 0, 0], [divisor, 0], [0, divisor, 0], [size / divisor, divisor]]);
+  const asked = random.pick([
+    [0],
+    [0, 0],
+    [0, 0, 0],
+    [divisor, 0],
+    [0, divisor, 0],
+    [size / divisor, divisor],
+  ]);
   const periodic = random.pick([undefined, true, false, asked.map(() => random.below(2) === 0)]);
   const comm = await world.cartesian(asked, { periodic });
   const { dims, coords } = comm;
   const cells = dims.reduce((all, dim) => all.flatMap((cell) => range(dim, (at) => [...cell, at])), [[]]);
   assert.deepEqual([comm.rank, cells.length, coords], [rank, size, cells[rank]]);
-  assert.deepEqual(dims, asked.map((dim, axis) => dim || dims[axis]));
+  assert.deepEqual(
+    dims,
+    asked.map((dim, axis) => dim || dims[axis]),
+  );
   assert.deepEqual(comm.block(100), world.block(100));
   for (const [axis, dim] of dims.entries()) {
     const by = random.below(7) - 3;
@@ -65,9 +78,14 @@ export async function communicators(world, random, effort) {
   const twins = await Promise.all([world.dup(), world.dup()]);
   const order = rank % 2 ? [1, 0] : [0, 1];
   const sums = await Promise.all(order.map((index) => twins[index].allreduce(index + 1, 'sum')));
-  assert.deepEqual(sums, order.map((index) => (index + 1) * size));
+  assert.deepEqual(
+    sums,
+    order.map((index) => (index + 1) * size),
+  );
 
   // Ranks that root a broadcast may run far ahead of the rest.
-  const values = await Promise.all(range(200, (index) => world.broadcast(index, { root: (index >> 6) % size })));
+  const values = await Promise.all(
+    range(200, (index) => world.broadcast(index, { root: (index >> 6) % size })),
+  );
   assert.deepEqual(values, range(200));
 }

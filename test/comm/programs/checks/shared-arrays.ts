@@ -40,8 +40,14 @@ async function checkArray(comm, random) {
   const owners = ownersOf(length, size, block);
   const indices = range(length).filter((index) => owners[index] === rank);
   assert.equal(array.length, length);
-  assert.deepEqual(range(length, (index) => array.owner(index)), owners);
-  assert.deepEqual(range(array.local.length, (index) => array.globalIndex(index)), indices);
+  assert.deepEqual(
+    range(length, (index) => array.owner(index)),
+    owners,
+  );
+  assert.deepEqual(
+    range(array.local.length, (index) => array.globalIndex(index)),
+    indices,
+  );
 
   const fence = () => random.pick(FENCES)(comm);
   const pickRange = () => {
@@ -49,16 +55,24 @@ async function checkArray(comm, random) {
     return { start, count: random.below(length - start + 1) };
   };
   async function compare(shared, model, when) {
-    assertSameArray(shared.local, Type.from(indices, (index) => model[index]), `${what} ${when}: local`);
+    assertSameArray(
+      shared.local,
+      Type.from(indices, (index) => model[index]),
+      `${what} ${when}: local`,
+    );
     const { start, count } = range(size, pickRange)[rank];
-    assertSameArray(await shared.get(start, count), model.slice(start, start + count), `${what} ${when}: get`);
+    assertSameArray(
+      await shared.get(start, count),
+      model.slice(start, start + count),
+      `${what} ${when}: get`,
+    );
     await fence();
   }
   await compare(array, new Type(length), 'at first');
 
   // Small integers, so that a float's sums are exact.
   const values = () => sample(Type, length, random.below(1000), op);
-  const model = isFloat(Type) && op === 'sum' ? values().map((value) => value % 32 >> 0) : values();
+  const model = isFloat(Type) && op === 'sum' ? values().map((value) => (value % 32) >> 0) : values();
   const cuts = [0, ...range(size - 1, () => random.below(length + 1)), length].sort((a, b) => a - b);
   const turn = (rank + random.below(size)) % size;
   const put = array.put(cuts[turn], model.subarray(cuts[turn], cuts[turn + 1]));
@@ -69,7 +83,10 @@ async function checkArray(comm, random) {
   const { start, count } = random.pick([pickRange(), { start: 0, count: length }]);
   const elements = model.subarray(start, start + count);
   if (count > 1 && op !== 'product') {
-    const total = isBig(Type) || !['and', 'or', 'xor'].includes(op) ? elements.reduce(COMBINE[op]) : Type.of(elements.reduce(COMBINE[op]))[0];
+    const total =
+      isBig(Type) || !['and', 'or', 'xor'].includes(op)
+        ? elements.reduce(COMBINE[op])
+        : Type.of(elements.reduce(COMBINE[op]))[0];
     assert.equal(await array.reduce(op, { start, count }), total, what);
     assert.equal(await array.reduce((first) => first, { start, count }), elements[0], what);
     assert.equal(await array.reduce((_, last) => last, { start, count }), elements.at(-1), what);
@@ -85,7 +102,7 @@ async function checkArray(comm, random) {
   await other.prefixReduce((first) => first);
   await compare(other, prefixes.fill(prefixes[0] ?? (isBig(Type) ? 0n : 0)), 'after prefixReduce in place');
 
-  const byParity = (a, b) => Math.abs(Number(a) % 2 >> 0) - Math.abs(Number(b) % 2 >> 0);
+  const byParity = (a, b) => Math.abs((Number(a) % 2) >> 0) - Math.abs((Number(b) % 2) >> 0);
   const order = length < 1000 ? random.pick([undefined, byParity]) : undefined;
   await array.sort({ compare: order });
   await compare(array, model.toSorted(order), 'after sort');
@@ -100,7 +117,10 @@ async function checkTickets(comm, random) {
   const drawn = await Promise.all(range(30, draw));
   for (let count = 0; count < 20; count++) drawn.push(await draw());
   const tickets = (await comm.allgather(drawn)).flat().map(Number);
-  assert.deepEqual(tickets.sort((a, b) => a - b), range(50 * comm.size));
+  assert.deepEqual(
+    tickets.sort((a, b) => a - b),
+    range(50 * comm.size),
+  );
 }
 
 async function checkMisuse(comm) {
@@ -115,7 +135,10 @@ async function checkMisuse(comm) {
   await assert.rejects(array.reduce('mean'), /`op`/);
   await assert.rejects(array.prefixReduce('sum', { into: longer }), /`into`/);
   await assert.rejects(array.prefixReduce('sum', longer), /options/);
-  await assert.rejects(array.sort((a, b) => b - a), /options/);
+  await assert.rejects(
+    array.sort((a, b) => b - a),
+    /options/,
+  );
   await assert.rejects(array.reduce('sum', 3), /options/);
   assert.throws(() => array.owner(10), /`i`/);
   assert.deepEqual(await array.get(0, 10), new Int32Array(10));

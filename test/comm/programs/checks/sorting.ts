@@ -9,7 +9,10 @@ export async function sorting(world, random, effort) {
     const lengths = range(size, () => random.pick([0, 1, random.below(50), random.below(6000 / size)]));
     const start = lengths.slice(0, rank).reduce(COMBINE.sum, 0);
     const own = (all) => all.slice(start, start + lengths[rank]);
-    const keys = joined(Type, lengths.map((length) => sample(Type, length, random.below(1000))));
+    const keys = joined(
+      Type,
+      lengths.map((length) => sample(Type, length, random.below(1000))),
+    );
     const rows = range(keys.length, (id) => ({ key: random.below(9), id }));
     const compare = (a, b) => b.key - a.key;
     const given = own(keys);
@@ -17,7 +20,10 @@ export async function sorting(world, random, effort) {
       world.sort(given),
       world.allreduce(1, 'sum'),
       world.sort(own(rows), { compare }),
-      world.sortByKey(Int32Array.from(own(rows), ({ key }) => -key), own(rows)),
+      world.sortByKey(
+        Int32Array.from(own(rows), ({ key }) => -key),
+        own(rows),
+      ),
     ]);
     assertSameArray(sorted, own(keys.toSorted()), 'the sorted slice');
     assertSameArray(given, own(keys), 'the input');

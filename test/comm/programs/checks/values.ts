@@ -44,7 +44,7 @@ const VALUES = [
   [new Error('plain'), new RangeError('range', { cause: new TypeError('cause') }), systemError()],
   [Object.assign(new SyntaxError('coded'), { code: 7, name: 'Renamed' })],
   [new AggregateError([new Error('inner')], 'several')],
-  [holey(3), holey(100), Object.assign([1], { label: 'x' }), /(?<first>a)/.exec('a')],
+  [holey(3), holey(100), Object.assign(range(100), { label: 'x' }), /(?<first>a)/.exec('a')],
   [{ a: undefined }, { 2: 'b', 1: 'a', '': 0 }, { toJSON: 1 }, { constructor: 'c' }, { length: 3 }],
   [{ hasOwnProperty: 1, 'a-b': 2, '"': 3, '\\': 4, '\n': 5, '\ufeffkey': 6 }],
   [JSON.parse('{"__proto__": {"polluted": true}}')],
