@@ -3,7 +3,7 @@ import { all, State, type Request, type Steps } from '../engine/request.ts';
 import { childOf, headOf, shareOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
 import { filled, fits, resultOf } from '../values/into.ts';
-import { newArray, NOTICE, pack, type Parcel } from '../values/parcel.ts';
+import { arrayCode, newArray, NOTICE, pack, type Parcel } from '../values/parcel.ts';
 import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
@@ -60,7 +60,9 @@ function* bySize(
   const isPlaced = into !== undefined && fits(into, 0, type, length);
   const whole =
     team.place === root ? parcel! : { type, array: isPlaced ? filled(into, length) : newArray(type, length) };
-  yield* (team.sharesMemory ? fromRoot : scatterAndShare)(call, team, root, whole);
+  // A plain value travels as its bytes, since only an array is received in place.
+  const elements = { type: arrayCode(whole.array), array: whole.array };
+  yield* (team.sharesMemory ? fromRoot : scatterAndShare)(call, team, root, elements);
   return whole;
 }
 

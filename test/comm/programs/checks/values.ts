@@ -109,6 +109,11 @@ export async function values(world, random, effort) {
     for (const copy of copies.slice(0, 3)) assertArrived(copy, value);
   }
 
+  const large = { text: 'é'.repeat(200_000) };
+  for (const carry of CARRIERS.slice(0, size > 8 ? 2 : undefined)) {
+    for (const copy of await carry(world, large, random.below(size))) assertArrived(copy, large);
+  }
+
   const common = { n: 1 };
   const [first, second, invalid] = await world.sendrecv([common, common, new Date(NaN)], next, previous);
   assert.ok(first === second && Number.isNaN(invalid.getTime()));
