@@ -11,6 +11,7 @@ import { Status } from '../errors.ts';
 import type { Request } from '../options/request.ts';
 import { formatSeconds } from '../units.ts';
 import { readModel } from './model.ts';
+import { watchOverrun } from './overrun.ts';
 import { Scheduler } from './scheduler.ts';
 
 export class Simulation {
@@ -50,6 +51,9 @@ export class Simulation {
       socket.once('data', (hello) => {
         const [rank, pid] = JSON.parse(hello.toString()) as number[];
         this.#ranks[rank] = { socket, pid };
+        for (const kill of this.settings.kills) {
+          if (kill.rank === rank) watchOverrun(this.scheduler, rank, pid, kill.time);
+        }
         this.scheduler.join(rank);
       });
     });
