@@ -6,3 +6,8 @@ export { ANY_SOURCE, ANY_TAG, NO_RANK, type Message, type MessageInfo } from './
 export type { Located, NamedOperator, Operator } from './comm/reduction/operators.ts';
 export type { Cartesian } from './comm/cartesian.ts';
 export type { SharedArray } from './comm/shared-array/shared-array.ts';
+export { helper, kernel, local } from './kernels/kernel.ts';
+export type { Item, Kernel, LocalArray, Precision, ReduceOp, Role, SubGroup } from './kernels/kernel.ts';
+export { createQueue, Queue } from './kernels/queue/queue.ts';
+export type { DeviceBuffer } from './kernels/queue/buffer.ts';
+export type { LaunchRange } from './kernels/queue/range.ts';

@@ -1,0 +1,129 @@
+// A program as machine code, which runs one part of a range at each call.
+import { setFlagsFromString } from 'node:v8';
+import { heap } from '../../system/heap.ts';
+import type { Launch } from '../device.ts';
+import { Faults, type Culprit } from '../faults.ts';
+import type { Part } from '../language/footprints.ts';
+import type { Program, Triple } from '../language/ir.ts';
+import { Arena, controlBlock, Field } from './control-block.ts';
+import { encode } from './encode.ts';
+import type { FaultSite } from './frame.ts';
+import { generate, type Generated } from './generate.ts';
+import { times } from './lanes.ts';
+import { BARRIER_IMPORTS, NamedBarriers } from './named-barriers.ts';
+import { plan, type Plan } from './plan.ts';
+import { isVarying } from './shapes.ts';
+
+/**
+ * V8 never moves a running loop to its optimising compiler, so that one is used at once. A kernel makes no calls and
+ * returns every few milliseconds, so its loops need not check the stack.
+ */
+const DEFAULTS_TO_SUSPEND = ['liftoff', 'wasm-lazy-compilation', 'wasm-stack-checks', 'wasm-loop-unrolling'];
+
+const workspace = new Arena();
+
+export class Instance {
+  readonly plan: Plan;
+  private readonly program: Program;
+  private readonly generated: Omit<Generated, 'module'>;
+  private readonly barriers: NamedBarriers | undefined;
+  private readonly control = controlBlock();
+  private readonly entry: () => number;
+
+  constructor(program: Program) {
+    this.program = program;
+    this.plan = plan(program);
+    const { module, ...generated } = generate(program, this.plan);
+    this.generated = generated;
+    const host: WebAssembly.ModuleImports = { memory: heap().memory };
+    if (module.imports.length > 0) {
+      const barriers = (this.barriers = new NamedBarriers(generated.records!.count));
+      for (const { name } of BARRIER_IMPORTS) host[name] = barriers[name].bind(barriers);
+    }
+    const bytes = encode(module);
+    setFlagsFromString(DEFAULTS_TO_SUSPEND.map((flag) => `--no-${flag}`).join(' '));
+    try {
+      this.entry = new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports
+        .run as () => number;
+    } finally {
+      setFlagsFromString(DEFAULTS_TO_SUSPEND.map((flag) => `--${flag}`).join(' '));
+    }
+  }
+
+  /** Sets what holds for each call until other code gets to run. */
+  prepare(inputs: number[], grain: number): void {
+    const { ints, floats } = this.control;
+    for (let at = 0; at < inputs.length; at++) floats[Field.inputs / 8 + at] = inputs[at];
+    ints[Field.grain / 4] = grain;
+    ints[Field.workspace / 4] = workspace.take(this.generated.workspaceBytes);
+  }
+
+  setBase(slot: number, address: number): void {
+    this.control.ints[Field.bases / 4 + slot] = address;
+  }
+
+  run({ first, last }: Part, launch: Launch): void {
+    const { ints, floats } = this.control;
+    for (let axis = 0; axis < 3; axis++) {
+      floats[Field.origin / 8 + axis] = first[axis];
+      ints[Field.counts / 4 + axis] = last[axis] - first[axis] + 1;
+    }
+    const fault = this.entry();
+    if (fault !== 0)
+      throw this.explain(this.generated.faults[fault - 1], first, new Faults(this.program, launch));
+  }
+
+  private explain(site: FaultSite, origin: Triple, faults: Faults): Error {
+    const { ints } = this.control;
+    const { kind, width, masked } = site;
+    const value = site.value!;
+    const position = origin.map((start, axis) => start + ints[Field.faultAt / 4 + axis]) as Triple;
+    const active = times(width, (lane) => lane).filter(
+      (lane) => !masked || (ints[Field.activeLanes / 4] >> lane) & 1,
+    );
+    const culprit = (lane: number): Culprit =>
+      this.program.local
+        ? { position, localId: ints[Field.faultAt / 4 + 3] + lane }
+        : { position: [position[0] + lane, position[1], position[2]], localId: 0 };
+    switch (kind) {
+      case 'badIndex':
+      case 'badLane': {
+        const operands = this.evidence(site);
+        const isValid = (index: number): boolean =>
+          kind === 'badLane'
+            ? active.includes(index)
+            : Number.isInteger(index) && index >= 0 && index < faults.lengthOf(value);
+        const lane = active.find((each) => !isValid(operands[each])) ?? active[0];
+        return faults[kind](value, operands[lane], culprit(lane));
+      }
+      case 'badBarrier':
+        return faults.badBarrier(value, this.barriers!.problem!, culprit(active[0]));
+      case 'deadlock': {
+        const { count, offset, recordBytes, calls } = this.generated.records!;
+        const states = new Int32Array(heap().buffer, (ints[Field.workspace / 4] >>> 0) + offset);
+        return faults.deadlock(
+          position,
+          times(count, (strip) => calls[states[(strip * recordBytes) / 4]]),
+          width,
+        );
+      }
+      default:
+        return faults[kind](value, culprit(active[0]));
+    }
+  }
+
+  /** Each lane of the operand that is at fault. */
+  private evidence({ evidence, width }: FaultSite): ArrayLike<number> {
+    const { type, stride } = evidence!;
+    const Type =
+      type === 'f64'
+        ? Float64Array
+        : type === 'f32'
+          ? Float32Array
+          : type === 'u32'
+            ? Uint32Array
+            : Int32Array;
+    const left = new Type(heap().buffer, this.control.address + Field.evidence, width);
+    return isVarying(stride) ? left : new Type(times(width, (lane) => left[0] + lane * stride));
+  }
+}

@@ -1,0 +1,214 @@
+// Loads, stores and updates of array elements.
+import type { Element } from '../elements.ts';
+import { isInteger, type KernelArray, type Type, type Value } from '../language/ir.ts';
+import { ANY_NUMBER, rangeOfElement } from '../language/range.ts';
+import { combineScalars, combineVectors } from './arithmetic.ts';
+import { branch, i32, op, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
+import { Field } from './control-block.ts';
+import { convertLanes, convertScalar } from './convert.ts';
+import {
+  gather,
+  loadAlternate,
+  loadRun,
+  loadScalar,
+  scatter,
+  storeRun,
+  storeScalar,
+  type Address,
+} from './elements.ts';
+import type { Emitter } from './emitter.ts';
+import { checkedIndex } from './indices.ts';
+import { scalarConstant, scalarType, times, uniform, varying, type Lanes, type Mask } from './lanes.ts';
+import { acrossLanes } from './reduce.ts';
+import { isVarying } from './shapes.ts';
+
+/** Zeroes a multiple of 16 bytes. */
+export function clear(code: Assembler, base: Code, bytes: number): void {
+  const step = 256;
+  const zero = (at: Code, count: number): void => {
+    for (let offset = 0; offset < count; offset += 16) code.emit(withNumber('v128.store', offset, at, ZEROS));
+  };
+  const at = code.variable('i32', base);
+  if (bytes >= step) {
+    code.loop((again) => {
+      zero(at, step);
+      code.increase(at, i32(step));
+      code.emit(branch(again, op('i32.ne', at, op('i32.add', base, i32(bytes - (bytes % step))))));
+    });
+  }
+  zero(at, bytes % step);
+}
+
+/** One load, store or update by the active lanes. */
+export class Access {
+  private readonly emitter: Emitter;
+  private readonly value: Value;
+  private readonly array: KernelArray;
+  private readonly element: Element;
+  private readonly mask: Mask;
+  /** Counts elements from the array's base. */
+  private readonly index: Lanes;
+
+  constructor(emitter: Emitter, value: Value, mask: Mask) {
+    const { strip, frame } = emitter;
+    const array = value.array!;
+    this.emitter = emitter;
+    this.value = value;
+    this.array = array;
+    this.element = array.element;
+    this.mask = mask;
+    const bound = {
+      length: frame.lengthOf(array),
+      name: array.slot,
+      fault: 'badIndex',
+      user: value,
+    } as const;
+    const index = checkedIndex(emitter, value.args[0], mask, value.checked ? bound : undefined);
+    this.index = array.space === 'private' && strip.width > 1 ? this.interleaved(index) : index;
+  }
+
+  /** The lanes' copies of a private element lie side by side. */
+  private interleaved(index: Lanes): Lanes {
+    const { strip } = this.emitter;
+    const count = i32(Math.log2(strip.width));
+    if (index.stride === 0) return uniform('i32', op('i32.shl', index.parts[0], count), 1);
+    const rows = strip.only(this.mask, strip.vectors(index));
+    return varying(
+      'i32',
+      rows.map((part, at) => op('i32x4.add', op('i32x4.shl', part, count), strip.steps(at, 1))),
+    );
+  }
+
+  /** Where the first lane's element is. */
+  private start(): Address {
+    const scaled = op('i32.shl', this.index.parts[0], i32(Math.log2(this.element.bytes)));
+    return {
+      base: this.emitter.strip.code.keep('i32', op('i32.add', this.emitter.baseOf(this.array), scaled)),
+      offset: 0,
+    };
+  }
+
+  /** Where each lane's element is. With `harmless`, an inactive lane's is one that it may overwrite. */
+  private addresses(harmless: boolean): Address[] {
+    const { strip, frame } = this.emitter;
+    const { index, element, mask } = this;
+    if (index.stride >= 0 && !mask) {
+      const { base } = this.start();
+      return times(strip.width, (lane) => ({ base, offset: lane * index.stride * element.bytes }));
+    }
+    const base = op('i32x4.splat', this.emitter.baseOf(this.array));
+    const own = strip
+      .vectors(index)
+      .map((part) => op('i32x4.add', base, op('i32x4.shl', part, i32(Math.log2(element.bytes)))));
+    const sinks = own.map((_, at) => strip.steps(at, 8, frame.addressOf(Field.sink)));
+    const all = strip.keep(varying('i32', harmless ? strip.blend(mask, own, sinks) : own));
+    return times(strip.width, (lane) => ({ base: strip.lane(all, lane), offset: 0 }));
+  }
+
+  load(): Lanes {
+    const { index, element } = this;
+    const { width } = this.emitter.strip;
+    if (index.stride === 0) return uniform(element.type, loadScalar(element, this.start()));
+    // Inactive lanes may read a little past either end, where the heap is still mapped.
+    if (index.stride === 1) return varying(element.type, loadRun(element, this.start(), width));
+    if (index.stride === 2 && element.bytes === 4)
+      return varying(element.type, loadAlternate(this.start(), width));
+    return varying(element.type, gather(element, this.addresses(false)));
+  }
+
+  store(lanes: Lanes): void {
+    const { index, element, mask } = this;
+    const { strip } = this.emitter;
+    const { code } = strip;
+    const emitAll = (stores: Code[]): void => stores.forEach((store) => code.emit(store));
+    if (index.stride === 0 && lanes.stride === 0)
+      return code.emit(storeScalar(element, this.start(), lanes.parts[0]));
+    const parts = strip.keepVectors(strip.vectors(lanes));
+    const oneByOne = (): void => emitAll(scatter(element, this.addresses(true), parts));
+    if (index.stride !== 1) return oneByOne();
+    const start = this.start();
+    if (!mask || this.array.space !== 'global') {
+      return emitAll(
+        storeRun(element, start, strip.blend(mask, parts, loadRun(element, start, strip.width))),
+      );
+    }
+    // Another process may be writing the inactive lanes' elements, so they cannot be loaded and stored back.
+    code.block((end) => {
+      code.if(op('i32.ne', strip.bits(mask), strip.bits(undefined)), () => {
+        oneByOne();
+        code.emit(branch(end));
+      });
+      emitAll(storeRun(element, start, parts));
+    });
+  }
+
+  /** Gives the elements as they were. */
+  update(operands: Lanes[], resultIsUsed: boolean): Lanes {
+    const { index, element, mask } = this;
+    const { strip } = this.emitter;
+    const { name } = this.value;
+    const [term] = operands;
+    if (strip.width === 1)
+      return uniform(
+        element.type,
+        this.updateOne(
+          this.start(),
+          operands.map(({ parts }) => parts[0]),
+        ),
+      );
+    const distinct = !isVarying(index.stride) && index.stride !== 0;
+    if (distinct && name === 'add' && !element.clamped) {
+      const old = strip.keep(this.load());
+      const terms = strip.vectors(term);
+      const widened = convertLanes(strip, old, term.type, rangeOfElement(element)).parts;
+      const sums = varying(
+        term.type,
+        widened.map((part, at) => combineVectors('add', term.type, part, terms[at])),
+      );
+      this.store(convertLanes(strip, sums, element.type, ANY_NUMBER));
+      return old;
+    }
+    if (index.stride === 0 && !resultIsUsed && /^(add|and|x?or)$/.test(name) && isInteger(term.type)) {
+      return uniform(element.type, this.updateOne(this.start(), [acrossLanes(strip, name, term, mask)]));
+    }
+    const olds = this.addresses(true).map(({ base, offset }, lane) =>
+      this.updateOne(
+        { base: strip.code.keep('i32', base), offset },
+        operands.map((operand) => strip.lane(operand, lane)),
+      ),
+    );
+    return resultIsUsed ? strip.assemble(element.type, olds) : uniform(element.type, olds[0]);
+  }
+
+  private updateOne(address: Address, [operand, replacement]: Code[]): Code {
+    const { code } = this.emitter.strip;
+    const { element } = this;
+    const { name, args } = this.value;
+    const old = code.variable(scalarType(element.type), loadScalar(element, address));
+    const store = (value: Code): void => code.emit(storeScalar(element, address, value));
+    if (name === 'add') store(this.sum(old, operand, args[1].type));
+    else if (name === 'exchange') store(operand);
+    else if (name === 'compareExchange') {
+      const differing = op('i32.and', op('i32.xor', old, operand), i32(256 ** element.bytes - 1));
+      code.if(op('i32.eqz', differing), () => store(replacement));
+    } else if (name !== 'load') store(combineScalars(name, 'i32', old, operand));
+    return old;
+  }
+
+  private sum(old: Code, term: Code, type: Type): Code {
+    const { code } = this.emitter.strip;
+    const { element } = this;
+    let sum = op(
+      `${scalarType(type)}.add`,
+      convertScalar(code, old, element.type, type, rangeOfElement(element)),
+      term,
+    );
+    if (element.clamped) {
+      sum = op(
+        `${type}.nearest`,
+        op(`${type}.min`, op(`${type}.max`, sum, scalarConstant(type, 0)), scalarConstant(type, 255)),
+      );
+    }
+    return convertScalar(code, code.keep(scalarType(type), sum), type, element.type, ANY_NUMBER);
+  }
+}
