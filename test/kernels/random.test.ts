@@ -6,5 +6,5 @@ await t.test('random kernels agree with plain JavaScript, bit for bit', async (t
   const queue = await createQueue();
   const verdicts = new Set();
   for (let seed = 0; seed < 400; seed++) verdicts.add(await trial(queue, seed));
-  t.same([...verdicts].sort(), ['agreed', 'both failed']);
+  t.same(verdicts, new Set(['agreed', 'both failed']));
 });
