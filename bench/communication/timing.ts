@@ -1,4 +1,5 @@
 // How every side times communication. timing.py and arrays.c do the same.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { median } from '../workers/worker.ts';
 
 export interface Group {
@@ -14,6 +15,7 @@ export interface Workload {
   rewrite?(value: number): void;
 }
 
+/** A part of every input. Inputs that differ only in `length` are taken to run the same code. */
 export interface Timing {
   op: string;
   /** How many calls make one sample. */
@@ -21,15 +23,16 @@ export interface Timing {
   budget: number;
 }
 
-const COMPILER_SECONDS = 0.15;
-const compiled = new Set<string>();
+const WARM_UP = { rounds: 12, seconds: 0.03, pauseMs: 15 };
+const warmPaths = new Set<string>();
 
 /** The median seconds of a call on the slowest rank; for ping-pong, of one way. */
 export async function timeCalls(
   group: Group,
   work: Workload,
-  { op, calls, budget }: Timing,
+  timing: Timing,
 ): Promise<number> {
+  const { op, calls, budget } = timing;
   async function samples(least: number, seconds: number): Promise<number[]> {
     const begin = performance.now();
     const taken = [];
@@ -46,8 +49,15 @@ export async function timeCalls(
     return taken;
   }
 
-  const path = `${op} ${calls}`;
-  await samples(1, compiled.has(path) ? budget / 6 : COMPILER_SECONDS);
-  compiled.add(path);
+  // Code that is new to V8 runs until it stops getting quicker. The pauses give its compiler a core.
+  const path = JSON.stringify({ ...timing, length: 0 });
+  for (let round = 0, best = Infinity, steady = 0; !warmPaths.has(path); round++) {
+    const seconds = median(await samples(1, WARM_UP.seconds));
+    await sleep(WARM_UP.pauseMs);
+    steady = seconds < 0.85 * best ? 0 : steady + 1;
+    best = Math.min(best, seconds);
+    if (steady === 2 || round === WARM_UP.rounds) warmPaths.add(path);
+  }
+  await samples(1, budget / 6);
   return median(await samples(3, budget / 3)) / (op === 'ping-pong' ? 2 : 1);
 }
