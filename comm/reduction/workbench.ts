@@ -1,5 +1,6 @@
 // Where large arrays are reduced, block by block. SIMD kernels see only the heap, so a block from anywhere
 // else is staged there first, and stays in cache until it is stored.
+import { loadElementwise } from '../../kernels/library/elementwise.ts';
 import { heapOffset, reserve } from '../../system/alloc.ts';
 import { heap } from '../../system/heap.ts';
 import { log } from '../../system/log.ts';
@@ -10,9 +11,6 @@ import type { PeerMemory } from '../lanes/peer-memory.ts';
 import { ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
 import { messageOf } from '../values/show.ts';
 import { elementLoop, OPERATORS, type ElementOperator } from './operators.ts';
-
-type Kernels = (op: ElementOperator, Type: never) => BlockLoop;
-const loadElementwise = (): Promise<Kernels> => Promise.reject(new Error('no element-wise kernels'));
 
 /** Blocks stay in the first-level cache, unless each costs a system call. */
 const BLOCK_BYTES = 16 * 1024;
