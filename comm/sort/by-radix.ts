@@ -21,6 +21,7 @@ import { findCuts } from './cuts.ts';
 import { KEY_ORDERS } from './key-order.ts';
 import { sortRows } from './local-sort.ts';
 import { joinRuns, partition } from './partition.ts';
+import { borrowColumn, returnColumn } from './spares.ts';
 import { BLOCK } from './workspace.ts';
 
 /** Few enough of the buckets then span two ranks. */
@@ -40,7 +41,7 @@ export async function sortByRadix<K extends TypedArray>(
   // Plain values stay where they are, and their indices move with the keys.
   if (values) given.push(Array.isArray(values) ? numberRows(emptyColumn(length, 1)) : toColumn(values));
   const table = given.map(({ width }) => emptyColumn(length, width));
-  const spare = given.map(({ width }) => emptyColumn(length, width));
+  const spare = given.map(({ width }) => borrowColumn(length, width));
   const order = KEY_ORDERS[typeOf(keys).name];
   if (order) {
     order.encode(given[0].words, table[0].words);
@@ -68,6 +69,7 @@ export async function sortByRadix<K extends TypedArray>(
   }
 
   sortReceived(spare, counts, table, (start, end) => order?.decode(wordsOf(table[0], start, end)));
+  spare.forEach(returnColumn);
   return {
     keys: fromColumn(table[0], typeOf(keys)),
     values: Array.isArray(values) ? pick(values, table[1]) : values && fromColumn(table[1], typeOf(values)),

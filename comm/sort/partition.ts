@@ -1,5 +1,5 @@
 // Groups rows by bucket, keeping their order within each.
-import { cellOf, MOST_BUCKETS, MOST_CELLS, type Buckets } from './buckets.ts';
+import { MOST_BUCKETS, MOST_CELLS, type Buckets } from './buckets.ts';
 import { copyRows, distance, wordsOf, type Table } from './columns.ts';
 import { BLOCK, workspace } from './workspace.ts';
 
@@ -57,27 +57,41 @@ function createBlockGrouping(): (from: Table, to: Table, start: number, end: num
   const ofCell = new Uint16Array(MOST_CELLS);
   const counts = new Int32Array(MOST_BUCKETS);
   const next = new Int32Array(MOST_BUCKETS);
-  const line = new Float64Array(2);
 
-  function classifyNarrow(rows: number, origin: number, lastCell: number): void {
-    const scale = line[0];
-    const originCell = line[1];
+  function classifyNarrow(rows: number, least: number, shift: number, cells: number): void {
+    // A key below `least` wraps around to more than this.
+    const span = (Math.min(cells * 2 ** shift, 2 ** 31 - least) - 1) >>> 0;
     for (let i = 0; i < rows; i++) {
-      digits[i] = ofCell[cellOf(source[i] - origin, scale, originCell, lastCell)];
+      const offset = (source[i] - least) >>> 0;
+      digits[i] =
+        ofCell[offset <= span ? ((offset >>> shift) & 0xffff) + 1 : source[i] < least ? 0 : cells + 1];
     }
   }
 
-  function classifyWide(rows: number, low: number, high: number, lastCell: number): void {
-    const scale = line[0];
-    const originCell = line[1];
+  function classifyWide(rows: number, low: number, high: number, shift: number, cells: number): void {
+    const scale = 2 ** -shift;
     for (let i = 0; i < rows; i++) {
-      const key = distance(source[2 * i], source[2 * i + 1], low, high);
-      digits[i] = ofCell[cellOf(key, scale, originCell, lastCell)];
+      const cell = distance(source[2 * i], source[2 * i + 1], low, high) * scale;
+      digits[i] = ofCell[cell >= 0 && cell < cells ? (cell | 0) + 1 : cell < 0 ? 0 : cells + 1];
+    }
+  }
+
+  function countFours(rows: number): void {
+    for (let i = 0; i + 3 < rows; i += 4) {
+      const a = digits[i];
+      const b = digits[i + 1];
+      const c = digits[i + 2];
+      const d = digits[i + 3];
+      counts[a]++;
+      counts[b]++;
+      counts[c]++;
+      counts[d]++;
     }
   }
 
   function count(rows: number): void {
-    for (let i = 0; i < rows; i++) counts[digits[i]]++;
+    countFours(rows);
+    for (let i = rows & ~3; i < rows; i++) counts[digits[i]]++;
   }
 
   function rewind(buckets: number): void {
@@ -101,8 +115,8 @@ function createBlockGrouping(): (from: Table, to: Table, start: number, end: num
     for (const [c, column] of from.entries()) {
       const { width } = column;
       source.set(wordsOf(column, start, start + rows));
-      if (c === 0 && width === 1) classifyNarrow(rows, by.originLow, by.ofCell.length - 1);
-      else if (c === 0) classifyWide(rows, by.originLow, by.originHigh, by.ofCell.length - 1);
+      if (c === 0 && width === 1) classifyNarrow(rows, by.leastLow, by.shift, by.ofCell.length - 2);
+      else if (c === 0) classifyWide(rows, by.leastLow, by.leastHigh, by.shift, by.ofCell.length - 2);
       if (c === 0) count(rows);
       rewind(by.count);
       if (width === 1) scatterNarrow(rows);
@@ -114,7 +128,6 @@ function createBlockGrouping(): (from: Table, to: Table, start: number, end: num
 
   return (from, to, start, end, by) => {
     ofCell.set(by.ofCell);
-    line.set([by.scale, by.originCell]);
     const runs = [];
     for (let at = start; at < end; at += BLOCK)
       runs.push(groupBlock(from, to, at, Math.min(BLOCK, end - at), by));
