@@ -1,6 +1,5 @@
 // The hosts that a job runs on, each with an agent that is ready to start ranks.
 import { availableParallelism, hostname } from 'node:os';
-import { resolve } from 'node:path';
 import type { Network } from '../rank/control/job.ts';
 import { Agent } from './agent/agent.ts';
 import type { AgentHandle } from './messages.ts';
@@ -16,13 +15,18 @@ export interface Cluster {
   /** For each program, the host of each of its ranks. */
   placement: string[][];
   hosts: Map<string, Host>;
-  /** The folder on the hosts that a program's working folder stands for. */
-  locate(folder: string): string;
+  /** Whether the hosts are expected to have the launcher's working folder. */
+  sharesFolder: boolean;
   /** Resolves when nothing that was started for the agents is left. */
-  close(): Promise<void>;
+  close(status: number): Promise<void>;
 }
 
-export async function formCluster({ flags, programs }: Request): Promise<Cluster> {
+export async function formCluster(request: Request): Promise<Cluster> {
+  const { flags, programs } = request;
+  if (flags.host ?? flags.hostfile ?? flags.listen ?? process.env.SLURM_JOB_ID) {
+    const cluster = await (await import('./hosts/several.ts')).formClusterOfHosts(request);
+    if (cluster) return cluster;
+  }
   const host = hostname();
   const slots = [{ host, count: availableParallelism() }];
   return {
@@ -31,7 +35,7 @@ export async function formCluster({ flags, programs }: Request): Promise<Cluster
       flags,
     ),
     hosts: new Map([[host, { agent: new Agent() }]]),
-    locate: resolve,
+    sharesFolder: true,
     close: async () => {},
   };
 }

@@ -1,6 +1,8 @@
 // What the launcher and its agents, one on each host, say to each other.
 import type { Announcement, RankNews, Welcome } from '../rank/control/protocol.ts';
+import type { Route } from '../rank/control/route.ts';
 import type { Failure } from '../rank/control/verdict.ts';
+import type { Keys } from '../system/zeromq.ts';
 
 export type StreamName = 'stdout' | 'stderr';
 
@@ -8,7 +10,7 @@ export type StreamName = 'stdout' | 'stderr';
 export interface Program {
   /** The program as typed, then its arguments. */
   command: string[];
-  /** The working folder: absolute, or relative to the agent's own. */
+  /** The working folder, as typed. */
   folder: string;
   variables: Record<string, string>;
 }
@@ -23,6 +25,8 @@ export interface PlannedRank {
 /** One host's part of the job. */
 export interface Plan {
   host: string;
+  /** Where relative paths start on a host that has this folder. Elsewhere they start at the agent's own. */
+  launcherFolder: string | undefined;
   programs: Program[];
   ranks: PlannedRank[];
   welcome: Welcome;
@@ -58,3 +62,24 @@ export interface AgentHandle {
   order(order: Order): void;
   onReport: (report: Report) => void;
 }
+
+/** What an agent that the launcher starts reads from its input, where no process list shows it. */
+export interface Invitation {
+  addresses: string[];
+  port: number;
+  keys: Keys;
+  /** Absent when one invitation goes to every node of a Slurm step. */
+  host?: string;
+}
+
+/** An agent's first message. Its shape is the same in every version, so that a mismatch can be reported. */
+export interface Hello {
+  kind: 'hello';
+  version: string;
+  host: string;
+  slots: number;
+  route: Route;
+}
+
+/** Between hosts only: a probe finds out whether the connection still stands, and `dismiss` ends the agent. */
+export type RemoteOrder = Order | { kind: 'probe' } | { kind: 'dismiss'; status: number; message?: string };

@@ -19,11 +19,8 @@ export function makePlans({ flags, programs }: Request, cluster: Cluster): Plan[
 
   return [...cluster.hosts].map(([host, { agent, network }]) => ({
     host,
-    programs: programs.map(({ command, folder, variables }) => ({
-      command,
-      folder: cluster.locate(folder),
-      variables,
-    })),
+    launcherFolder: cluster.sharesFolder ? process.cwd() : undefined,
+    programs,
     ranks: ranks.filter(({ rank }) => hosts[rank] === host),
     welcome: { hosts, transport, network: usedHosts.size > 1 ? network : undefined },
     bindToCores: flags['bind-to'] === 'core',

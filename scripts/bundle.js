@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 
 rmSync('dist/chunks', { recursive: true, force: true });
 await build({
-  entryPoints: ['index.ts', 'launcher/**/main.ts', 'programs/**/main.ts'],
+  entryPoints: ['index.ts', 'launcher/**/main.ts', 'rank/**/main.ts', 'programs/**/main.ts'],
   outbase: '.',
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',

@@ -1,6 +1,6 @@
 // The one socket on which a rank receives: data from ranks that share no memory with it, and wake-ups.
 import type { Pull, Push } from 'zeromq';
-import { curveServer, zeromq, type Keys } from '../../system/zeromq.ts';
+import { bindSocket, zeromq, type Keys } from '../../system/zeromq.ts';
 
 /** Notes are one byte long, which no frame is. */
 export const BELL = Buffer.of(0);
@@ -26,9 +26,7 @@ export class Inbox {
 
   /** Gives the endpoint as bound, with its port. Keys hold for this and every later endpoint. */
   bind(endpoint: string, keys?: Keys): string {
-    if (keys) Object.assign(this.socket, curveServer(keys));
-    this.socket.bindSync(endpoint);
-    return this.socket.lastEndpoint!;
+    return bindSocket(this.socket, endpoint, keys);
   }
 
   /** Starts or goes on receiving, which keeps the event loop alive. */

@@ -1,7 +1,6 @@
 // The ZeroMQ lane: a PUSH socket to the peer's inbox, opened at first use.
-import type { Push } from 'zeromq';
 import { bytesOf, type TypedArray } from '../../system/typed-array.ts';
-import { curveClient, zeromq, type Keys } from '../../system/zeromq.ts';
+import { zeromq, type Keys } from '../../system/zeromq.ts';
 import type { Engine } from '../engine/engine.ts';
 import {
   firstWord,
@@ -14,6 +13,7 @@ import {
   type Lane,
 } from '../engine/frame.ts';
 import { copyInto, STORAGE } from '../values/parcel.ts';
+import { watchBetweenHosts, type Sender } from './link-watch.ts';
 import { BELL } from './zmq-inbox.ts';
 
 /** The sender's rank and the frame's number come before the header. */
@@ -33,7 +33,7 @@ export class ZmqLane implements Lane {
   private readonly rank: number;
   private readonly endpoint: string;
   private readonly keys: Keys | undefined;
-  private socket: Push | undefined = undefined;
+  private socket: Sender | undefined = undefined;
   private nextSent = 0;
   private nextReceived = 0;
 
@@ -107,12 +107,12 @@ export class ZmqLane implements Lane {
     this.socket?.close();
   }
 
-  private connected(): Push {
+  private connected(): Sender {
     if (this.socket) return this.socket;
     // With no timeout and no mark, every send is queued at once and in order.
     const socket = new (zeromq().Push)({ sendTimeout: 0, sendHighWaterMark: 0, linger: 0 });
-    if (this.keys) Object.assign(socket, curveClient(this.keys));
+    const sender = this.keys ? watchBetweenHosts(socket, this.keys, this.engine.job, this.rank) : socket;
     socket.connect(this.endpoint);
-    return (this.socket = socket);
+    return (this.socket = sender);
   }
 }

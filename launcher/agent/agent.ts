@@ -65,14 +65,15 @@ export class Agent implements AgentHandle {
   }
 
   async #start(plan: Plan): Promise<void> {
-    const commands = new Map<number, Command>();
-    for (const index of new Set(plan.ranks.map(({ program }) => program))) {
-      commands.set(index, await resolveCommand(plan.programs[index], plan.host));
-    }
-    if (this.#stopping) return;
+    if (!plan.ranks.length) return;
     const cores = plan.bindToCores ? coresToBindTo(plan.host) : undefined;
     const folder = createSocketFolder();
     this.#reaper = new Reaper(folder);
+    const commands = new Map<number, Command>();
+    for (const index of new Set(plan.ranks.map(({ program }) => program))) {
+      commands.set(index, await resolveCommand(plan.programs[index], plan, folder));
+    }
+    if (this.#stopping) return;
     const hostVariables = {
       ...process.env,
       [FOLDER_VARIABLE]: folder,

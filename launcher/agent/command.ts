@@ -2,9 +2,10 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { basename, delimiter, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { distPath } from '../../rank/control/dist.ts';
 import { LaunchError, Status } from '../errors.ts';
-import type { Program } from '../messages.ts';
-import { builtInPrograms, distPath } from '../package.ts';
+import type { Plan, Program } from '../messages.ts';
+import { builtInPrograms } from '../package.ts';
 
 export interface Command {
   file: string;
@@ -34,10 +35,13 @@ function exists(path: string, kind: 'isFile' | 'isDirectory'): boolean {
   }
 }
 
-export async function resolveCommand(program: Program, host: string): Promise<Command> {
+/** `scratch` is a private folder that lasts as long as the job. */
+export async function resolveCommand(program: Program, plan: Plan, scratch: string): Promise<Command> {
+  const { host, launcherFolder } = plan;
   const [name, ...args] = program.command;
-  const folder = resolve(program.folder);
-  const { variables } = program;
+  const isShared = launcherFolder !== undefined && exists(launcherFolder, 'isDirectory');
+  const folder = resolve(isShared ? launcherFolder : '.', program.folder);
+  const variables: Record<string, string> = { PWD: folder, ...program.variables };
   if (!exists(folder, 'isDirectory')) {
     throw new LaunchError(Status.failed, `the working folder ${folder} does not exist on ${host}`);
   }
@@ -56,8 +60,12 @@ export async function resolveCommand(program: Program, host: string): Promise<Co
 
   const script = /\.(m?ts|[mc]?js)$/.test(name) && [here, ...onPath].find((path) => exists(path, 'isFile'));
   if (script && script.endsWith('js')) return node(preload, script);
-  if (script)
-    return node('--enable-source-maps', preload, importFlag('launcher/typescript/register/main.js'), script);
+  if (script) {
+    const compiled = await (await import('../typescript/precompile.ts')).precompile(script, scratch);
+    if (!compiled) return node(preload, importFlag('launcher/typescript/register/main.js'), script);
+    // The preload takes the first of these two paths out of the arguments.
+    return node('--enable-source-maps', `${preload}?compiled`, compiled, script);
+  }
 
   const file = [...onPath, here].find(isExecutable);
   if (file) return { file, args: basename(file) === 'node' ? [preload, ...args] : args, folder, variables };

@@ -1,9 +1,10 @@
 // Cuts one rank's output into whole lines, so that ranks never interleave within a line.
 import type { Readable } from 'node:stream';
+import { LONGEST_FRAME } from '../../system/zeromq.ts';
 
 /** A partial line, such as a prompt, goes out after this much silence. */
 const SILENCE_MS = 200;
-const LONGEST_LINE = 64 << 20;
+const LONGEST_LINE = LONGEST_FRAME / 2;
 const NEWLINE = 10;
 const CARRIAGE_RETURN = 13;
 

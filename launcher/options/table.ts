@@ -1,6 +1,7 @@
 // Every option of tsmpirun, in Open MPI's and MPICH's spellings. One dash or two makes no difference.
 import type { InferredOptionTypes, Options } from 'yargs';
 import { LOG_LEVELS } from '../../system/log.ts';
+import { usageError } from '../errors.ts';
 
 function check<T>(name: string, expected: string, read: (text: string) => T | undefined) {
   return (text: string): T => {
@@ -25,6 +26,15 @@ export const seconds = (name: string) =>
   check(name, `a number of seconds up to ${MOST_SECONDS}`, (text) =>
     /^\d*\.?\d+$/.test(text) && Number(text) <= MOST_SECONDS ? Number(text) : undefined,
   );
+
+export const JOIN_SECONDS = 60;
+
+export function readAddress(name: string, text: string): { host?: string; port: number } {
+  const [, host, port] = /^(?:([\w.-]+):)?(\d+)$/.exec(text) ?? [];
+  if (!(Number(port) >= 1 && Number(port) <= 65535))
+    throw usageError(`${name} needs HOST:PORT, not '${text}'`);
+  return { host, port: Number(port) };
+}
 
 const mapping = check('--map-by', 'slot, core, node or ppr:N:node', (text) => {
   if (/^(slot|core|node)(:oversubscribe)?$/i.test(text)) return /^node/i.test(text) ? 'node' : 'slot';
@@ -67,6 +77,8 @@ export const OPTIONS = {
   nooversubscribe: flag(PLACEMENT, 'Refuse more ranks than slots'),
   'bind-to': { ...text(PLACEMENT, 'Bind each rank to a core (default: none)'), choices: ['core', 'none'] },
   'report-bindings': flag(PLACEMENT, "Print each rank's core"),
+  ssh: text(PLACEMENT, 'The command that reaches other hosts (default: ssh)'),
+  iface: text(PLACEMENT, "The launcher's interface on the network that hosts should use"),
   'display-map': flag(PLACEMENT, "Print each host's ranks"),
 
   stdin: { ...text(IO, 'Who reads the input: a rank, all or none (default: 0)'), coerce: inputTarget },
@@ -102,8 +114,9 @@ export const OPTIONS = {
   join: text(JOIN, 'Be an agent of the launcher at HOST:PORT'),
   slots: { ...text(JOIN, "This agent's slots (default: its cores)"), coerce: count('--slots') },
   'key-file': text(JOIN, "The job's key; the launcher makes it if it is missing"),
+  'new-key': flag(JOIN, 'Print a new key, to be kept as a key file'),
   'join-timeout': {
-    ...text(JOIN, 'Seconds to wait for the other side (default: 60)'),
+    ...text(JOIN, `Seconds to wait for the other side (default: ${JOIN_SECONDS})`),
     coerce: seconds('--join-timeout'),
   },
 } as const satisfies Record<string, Options>;

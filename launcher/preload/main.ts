@@ -8,3 +8,6 @@ const folder = process.env[FOLDER_VARIABLE];
 // `fork` passes this preload on to the rank's children, whose faults are their parent's business.
 const isForked = process.send !== undefined;
 if (folder && isMainThread && !isForked) guardProcess(linkToAgent(folder));
+
+// A program that was compiled ahead is followed by its source, which is what it should see as its own name.
+if (import.meta.url.endsWith('?compiled')) process.argv.splice(1, 1);

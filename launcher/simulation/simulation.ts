@@ -1,6 +1,5 @@
 // A simulated cluster: an agent for each virtual host, all on this machine, and the scheduler between them.
 import { createServer, type Socket } from 'node:net';
-import { resolve } from 'node:path';
 import { Reaper } from '../../rank/control/reaper.ts';
 import { createSocketFolder } from '../../rank/control/socket-folder.ts';
 import type { Failure } from '../../rank/control/verdict.ts';
@@ -33,7 +32,7 @@ export class Simulation {
     this.cluster = {
       placement,
       hosts: new Map([...new Set(placement.flat())].map((host) => [host, { agent: new Agent() }])),
-      locate: resolve,
+      sharesFolder: true,
       close: () => reaper.cleanUp(),
     };
     this.scheduler = new Scheduler(model, {

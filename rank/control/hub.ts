@@ -1,10 +1,11 @@
 // The socket that ranks connect to. It passes their news on, and answers those who wait.
 import type { Router } from 'zeromq';
-import { zeromq } from '../../system/zeromq.ts';
+import { bindSocket, zeromq, type Keys } from '../../system/zeromq.ts';
 import {
-  CONTROL_SOCKET,
   decode,
   encode,
+  ROUTER_SOCKET,
+  sendTo,
   type Announcement,
   type Answer,
   type RankMessage,
@@ -16,29 +17,38 @@ export class Hub {
   readonly #socket: Router;
   readonly #welcome: Welcome;
   readonly #hear: (rank: number, news: RankNews) => void;
-  readonly #joined = new Set<number>();
+  /** The connection on which each rank joined. */
+  readonly #joined = new Map<number, Buffer>();
   /** The connection on which each waiting rank expects its answer. */
   readonly #waiting = new Map<number, Buffer>();
   #released = false;
 
-  constructor(welcome: Welcome, hear: (rank: number, news: RankNews) => void, socketOptions = {}) {
-    this.#socket = new (zeromq().Router)({ ...CONTROL_SOCKET, backlog: 4096, ...socketOptions });
+  constructor(welcome: Welcome, hear: (rank: number, news: RankNews) => void) {
+    this.#socket = new (zeromq().Router)(ROUTER_SOCKET);
     this.#welcome = welcome;
     this.#hear = hear;
+    void this.#serve();
   }
 
-  /** Starts serving, and returns the endpoint with any wildcard port filled in. */
-  bind(endpoint: string): string {
-    this.#socket.bindSync(endpoint);
-    const bound = this.#socket.lastEndpoint!;
-    void this.#serve();
-    return bound;
+  bind(endpoint: string, keys?: Keys): string {
+    return bindSocket(this.#socket, endpoint, keys);
+  }
+
+  /** Where no agent sees ranks die: calls back when the connection of one breaks. */
+  watchConnections(onLost: (rank: number) => void): void {
+    const probe = async () => {
+      for (const [rank, connection] of this.#joined) {
+        if (!(await sendTo(this.#socket, connection, encode({ kind: 'probe' })))) onLost(rank);
+      }
+    };
+    // The event does not say whose connection it was, and comes before the socket has let go of it.
+    this.#socket.events.on('disconnect', () => setTimeout(() => void probe(), 250));
   }
 
   announce(announcement: Announcement): void {
     this.#released ||= announcement.kind === 'release';
     const frame = encode(announcement);
-    for (const connection of this.#waiting.values()) void this.#socket.send([connection, frame]);
+    for (const connection of this.#waiting.values()) void sendTo(this.#socket, connection, frame);
     this.#waiting.clear();
   }
 
@@ -46,7 +56,7 @@ export class Hub {
     for await (const [connection, frame] of this.#socket) {
       const [rank, message] = decode<[number, RankMessage]>(frame);
       const answer = this.#handle(rank, message, connection);
-      if (answer) void this.#socket.send([connection, encode(answer)]);
+      if (answer) void sendTo(this.#socket, connection, encode(answer));
     }
   }
 
@@ -54,7 +64,7 @@ export class Hub {
     switch (message.kind) {
       case 'join':
         if (this.#joined.has(rank)) return { kind: 'taken' };
-        this.#joined.add(rank);
+        this.#joined.set(rank, connection);
         return { kind: 'welcome', ...this.#welcome };
       case 'busy':
         this.#hear(rank, message);

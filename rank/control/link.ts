@@ -8,7 +8,7 @@ export class Link {
   readonly #endpoint: string;
   readonly #socketOptions: object;
   #socket: Dealer | undefined;
-  #lastAnswer: Promise<unknown> = Promise.resolve();
+  #lastAnswer: Promise<Answer> | undefined;
 
   constructor(rank: number, endpoint: string, socketOptions = {}) {
     this.rank = rank;
@@ -23,8 +23,7 @@ export class Link {
   /** Only a question keeps the event loop alive, until its answer. */
   ask(message: RankMessage): Promise<Answer> {
     this.tell(message);
-    const answer = this.#lastAnswer.then(async () => decode<Answer>((await this.#socket!.receive())[0]));
-    return (this.#lastAnswer = answer);
+    return (this.#lastAnswer = this.#lastAnswer?.then(() => this.#receive()) ?? this.#receive());
   }
 
   /** Blocks until the hub answers. A connection of its own keeps earlier answers from being taken for that. */
@@ -38,6 +37,11 @@ export class Link {
       waitedMs += pauseMs;
     }
     socket.close();
+  }
+
+  async #receive(): Promise<Answer> {
+    const answer = decode<Answer>((await this.#socket!.receive())[0]);
+    return answer.kind === 'probe' ? this.#receive() : answer;
   }
 
   #connect(): Dealer {

@@ -7,13 +7,17 @@ import { describeCalls } from './verdict.ts';
 
 const LAST_WORDS_MS = 10_000;
 
-export async function joinJob(link: Link, socketFolder: string): Promise<Job> {
+export async function joinJob(link: Link, socketFolder: string, onRelease = () => {}): Promise<Job> {
   const welcome = await link.ask({ kind: 'join' });
   if (welcome.kind !== 'welcome') {
     failJob(link, 1, 'a second process called init() as this rank; a rank runs one tsmpi program');
   }
   let idle = false;
   let released = false;
+  const release = () => {
+    if (!released) onRelease();
+    released = true;
+  };
 
   const job: Job = {
     rank: link.rank,
@@ -37,7 +41,7 @@ export async function joinJob(link: Link, socketFolder: string): Promise<Job> {
       job.busy();
       idle = true;
       const { kind } = await link.ask({ kind: 'idle', report, exitCode: Number(process.exitCode ?? 0) });
-      released ||= kind === 'release';
+      if (kind === 'release') release();
       return released ? 'release' : 'resume';
     },
 
@@ -47,8 +51,9 @@ export async function joinJob(link: Link, socketFolder: string): Promise<Job> {
     },
 
     exit(report) {
-      if (!released && !isFailing() && !Number(process.exitCode ?? 0))
-        link.askAndBlock({ kind: 'exit', report });
+      if (released || isFailing() || Number(process.exitCode ?? 0)) return;
+      link.askAndBlock({ kind: 'exit', report });
+      release();
     },
 
     observe(observation, isLast) {

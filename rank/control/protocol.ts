@@ -1,5 +1,6 @@
 // The messages between a rank and the hub that connects it to the job's coordinator.
 import { Packr } from 'msgpackr';
+import type { Router } from 'zeromq';
 import type { IdleReport, Job, Observation, OpenCall } from './job.ts';
 
 /** The variable that gives a rank its host's socket folder. */
@@ -26,10 +27,21 @@ export type Announcement = { kind: 'shared'; values: unknown[] } | { kind: 'rele
 export type Welcome = Pick<Job, 'hosts' | 'transport' | 'network'>;
 
 /** `taken` answers a second process that joins as the same rank, and `noted` a rank's last words. */
-export type Answer = Announcement | ({ kind: 'welcome' } & Welcome) | { kind: 'resume' | 'taken' | 'noted' };
+export type Answer =
+  Announcement | ({ kind: 'welcome' } & Welcome) | { kind: 'resume' | 'taken' | 'noted' | 'probe' };
 
 /** No send waits and no message is dropped, so sending also works while the process exits. */
 export const CONTROL_SOCKET = { sendTimeout: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0, linger: 0 };
+
+export const ROUTER_SOCKET = { ...CONTROL_SOCKET, mandatory: true, backlog: 4096 };
+
+/** Whether that connection still stood. */
+export function sendTo(router: Router, connection: Buffer, frame: Buffer): Promise<boolean> {
+  return router.send([connection, frame]).then(
+    () => true,
+    () => false,
+  );
+}
 
 const packr = new Packr({ useRecords: false, copyBuffers: true });
 

@@ -1,32 +1,21 @@
-// Module hooks that compile TypeScript as it is imported.
-import { readFileSync } from 'node:fs';
+// Module hooks that compile TypeScript as it is imported. They cost each process a thread and a compiler.
 import type { LoadHook, ResolveHook } from 'node:module';
-import { fileURLToPath } from 'node:url';
-import { transform } from 'esbuild';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { compile, COMPILED_FILE, findModule } from '../compile.ts';
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
   try {
     return await next(specifier, context);
   } catch (error) {
-    if (specifier === 'tsmpi') return next(new URL('../../../index.js', import.meta.url).href, context);
-    for (const guess of [specifier.replace(/js$/, 'ts'), `${specifier}.ts`, `${specifier}/index.ts`]) {
-      try {
-        return await next(guess, context);
-      } catch {}
-    }
-    throw error;
+    const { parentURL } = context;
+    const path = parentURL?.startsWith('file:') && (await findModule(specifier, fileURLToPath(parentURL)));
+    if (!path) throw error;
+    return next(pathToFileURL(path).href, context);
   }
 };
 
 export const load: LoadHook = async (url, context, next) => {
-  if (!/^file:.*\.m?ts$/.test(url)) return next(url, context);
-  const path = fileURLToPath(url);
-  const { code } = await transform(readFileSync(path, 'utf8'), {
-    loader: 'ts',
-    format: 'esm',
-    target: `node${process.versions.node}`,
-    sourcefile: path,
-    sourcemap: 'inline',
-  });
-  return { format: 'module', source: code, shortCircuit: true };
+  const path = url.startsWith('file:') ? fileURLToPath(url) : '';
+  if (!COMPILED_FILE.test(path) || context.importAttributes.type) return next(url, context);
+  return { format: 'module', source: await compile(path), shortCircuit: true };
 };

@@ -1,0 +1,15 @@
+ARG BASE_IMAGE=node:22-slim
+FROM ${BASE_IMAGE}
+
+WORKDIR /opt/tsmpi
+COPY . .
+# Packages that are already installed for this platform are kept, so the image also builds with no registry.
+RUN node -e "require('koffi'); require('zeromq'); require('esbuild').transformSync('')" 2>&- \
+    || npm ci --ignore-scripts
+RUN node scripts/bundle.js
+# A new volume takes its owner from this folder.
+RUN node -e "fs.mkdirSync('/key', 0o700); fs.chownSync('/key', 1000, 1000)"
+
+USER 1000:1000
+ENTRYPOINT ["node", "/opt/tsmpi/dist/launcher/main.js"]
+CMD ["pi"]
