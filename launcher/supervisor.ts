@@ -135,7 +135,7 @@ export class Supervisor {
     for (const signal of ['SIGUSR1', 'SIGUSR2', 'SIGCONT'] as const) {
       process.on(signal, () => this.#order({ kind: 'signal', signal }));
     }
-    // The ranks have sessions of their own, where SIGTSTP does nothing.
+    // The terminal stops only its foreground group, which the ranks are not in.
     process.on('SIGTSTP', () => {
       this.#order({ kind: 'signal', signal: 'SIGSTOP' });
       setTimeout(() => process.kill(process.pid, 'SIGSTOP'), 20);

@@ -27,11 +27,7 @@ const WARM_UP = { rounds: 12, seconds: 0.03, pauseMs: 15 };
 const warmPaths = new Set<string>();
 
 /** The median seconds of a call on the slowest rank; for ping-pong, of one way. */
-export async function timeCalls(
-  group: Group,
-  work: Workload,
-  timing: Timing,
-): Promise<number> {
+export async function timeCalls(group: Group, work: Workload, timing: Timing): Promise<number> {
   const { op, calls, budget } = timing;
   async function samples(least: number, seconds: number): Promise<number[]> {
     const begin = performance.now();

@@ -8,7 +8,8 @@ import { createSocketFolder } from '../../rank/control/socket-folder.ts';
 import { allowedCores, whileBoundTo } from '../../system/affinity.ts';
 import { whyNoLibc } from '../../system/libc.ts';
 import { log } from '../../system/log.ts';
-import { LaunchError, Status, statusOfSignal, toFailure } from '../errors.ts';
+import type { Ending } from '../../system/spawn.ts';
+import { LaunchError, Status, toFailure } from '../errors.ts';
 import type { AgentHandle, Order, Plan, PlannedRank, Report } from '../messages.ts';
 import { resolveCommand, type Command } from './command.ts';
 import { forwardLines } from './lines.ts';
@@ -20,6 +21,11 @@ const UNPRINTED_LIMIT = 1 << 20;
 const STRAGGLER_MS = 300;
 /** Until a Node process has run its preload, SIGUSR1 opens its inspector. */
 const PRELOAD_MS = 1000;
+
+const SPAWN_ERRORS: Record<string, string> = {
+  ENOENT: 'its interpreter was not found',
+  ENOEXEC: 'it is no program for this machine, and has no #! line',
+};
 
 export class Agent implements AgentHandle {
   onReport: (report: Report) => void = () => {};
@@ -102,8 +108,7 @@ export class Agent implements AgentHandle {
   }
 
   #watch(started: RankProcess, { rank, program }: PlannedRank, plan: Plan): void {
-    const { child } = started;
-    const { pid } = child;
+    const { pid, ended } = started;
     log('debug', { rank, host: plan.host, child: pid }, 'started a rank');
     this.#ranks.push(started);
     if (pid) this.#reaper!.add(pid);
@@ -118,32 +123,24 @@ export class Agent implements AgentHandle {
       this.#outputs.push(forwardLines(started[stream], stream === 'stderr' && plan.showsProgress, emit));
     }
 
-    const exit = new Promise<Report>((resolve) => {
-      child.on('exit', (code, signal) => {
-        this.#reaper!.forgetIfEmpty(pid!);
-        resolve({
-          kind: 'exited',
-          rank,
-          status: code ?? statusOfSignal(signal!),
-          signal: signal ?? undefined,
-        });
-      });
-      child.on('error', ({ code }: NodeJS.ErrnoException) => {
-        const status = code === 'ENOENT' ? Status.notFound : Status.notExecutable;
-        const cause = code === 'ENOENT' ? 'its interpreter was not found' : code;
-        const message = `cannot start ${plan.programs[program].command[0]} on ${plan.host}: ${cause}`;
-        resolve({ kind: 'failed', failure: { status, message } });
-      });
-    });
-    this.#exits.push(exit.then((report) => this.onReport(report)));
+    const onEnd = (ending: Ending) => {
+      this.#reaper!.forgetIfEmpty(pid!);
+      this.onReport({ kind: 'exited', rank, ...ending });
+    };
+    const onError = ({ code }: NodeJS.ErrnoException) => {
+      const status = code === 'ENOENT' ? Status.notFound : Status.notExecutable;
+      const cause = SPAWN_ERRORS[code!] ?? code;
+      const message = `cannot start ${plan.programs[program].command[0]} on ${plan.host}: ${cause}`;
+      this.onReport({ kind: 'failed', failure: { status, message } });
+    };
+    this.#exits.push(ended.then(onEnd, onError));
   }
 
   #signal(signal: NodeJS.Signals): void {
     const delayMs = signal === 'SIGUSR1' ? this.#startedAt + PRELOAD_MS - performance.now() : 0;
     if (delayMs > 0) setTimeout(() => this.#signal(signal), delayMs);
-    // A rank's children have no reason to expect these two, and would die of them.
-    else if (signal.startsWith('SIGUSR')) for (const { child } of this.#ranks) child.kill(signal);
-    else this.#reaper?.signal(signal);
+    // A rank's children have no reason to expect SIGUSR1 or SIGUSR2, and would die of them.
+    else this.#reaper?.signal(signal, signal.startsWith('SIGUSR') ? 'leaders' : 'groups');
   }
 
   /** The quickest reader sets the pace, so a rank that never reads holds nobody up. */

@@ -13,17 +13,17 @@ done
 [ -z "$groups" ] || kill -s KILL -- $groups
 rm -rf -- "$1"`;
 
-/** Whether any process of the group was there to get the signal. */
-export function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
+/** Whether the process, or for a negative id any of its group, was there to get the signal. */
+function send(id: number, signal: NodeJS.Signals | 0): boolean {
   try {
-    return process.kill(-id, signal);
+    return process.kill(id, signal);
   } catch {
     return false;
   }
 }
 
 export class Reaper {
-  readonly groups = new Set<number>();
+  readonly #groups = new Set<number>();
   readonly #folder: string;
   readonly #shell: ChildProcessByStdio<Writable, null, null>;
 
@@ -44,22 +44,22 @@ export class Reaper {
   }
 
   add(group: number): void {
-    this.groups.add(group);
+    this.#groups.add(group);
     this.#shell.stdin.write(`add ${group}\n`);
   }
 
   /** An empty group's id may go to a stranger. */
   forgetIfEmpty(group: number): void {
-    if (!signalGroup(group, 0) && this.groups.delete(group)) this.#shell.stdin.write(`forget ${group}\n`);
+    if (!send(-group, 0) && this.#groups.delete(group)) this.#shell.stdin.write(`forget ${group}\n`);
   }
 
-  signal(signal: NodeJS.Signals): void {
-    for (const group of this.groups) signalGroup(group, signal);
+  signal(signal: NodeJS.Signals, whom: 'groups' | 'leaders' = 'groups'): void {
+    for (const group of this.#groups) send(whom === 'groups' ? -group : group, signal);
   }
 
   async cleanUp(): Promise<void> {
     this.signal('SIGKILL');
-    this.groups.clear();
+    this.#groups.clear();
     rmSync(this.#folder, { recursive: true, force: true });
     if (this.#shell.kill('SIGKILL')) await once(this.#shell, 'exit');
   }
