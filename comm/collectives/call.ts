@@ -91,7 +91,7 @@ export class Collective implements Call, Signature, Verifier {
     const { engine, log, size } = this.group;
     if (this.stage === Stage.Checking) {
       this.failure = messageOf(error);
-      log.record(this);
+      log.recordFailed(this);
     } else if (this.stage === Stage.Exchanging && size > 1) {
       const where = `${this.describe()}, ${log.nameOf(this.sequence)}`;
       engine.job.fail(1, `failed in ${where}, which the others cannot finish: ${traceOf(error)}`);

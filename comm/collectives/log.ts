@@ -13,6 +13,8 @@ export class CollectiveLog {
   private count = 0;
   private readonly group: Group;
   private readonly recent: (Collective | undefined)[] = Array.from({ length: REMEMBERED });
+  /** A rank may go on past any number of calls after one that failed, while another still waits in it. */
+  private failed: Map<number, Collective> | undefined;
   /** Signatures shown by ranks that are ahead of this one. */
   private checks: Frame[] = [];
 
@@ -40,6 +42,11 @@ export class CollectiveLog {
     if (this.checks.length > 0) this.verifyChecks(call);
   }
 
+  recordFailed(call: Collective): void {
+    (this.failed ??= new Map()).set(call.sequence, call);
+    this.record(call);
+  }
+
   /** Ends the job, for a rank whose call differs from this rank's. */
   failMismatch(sequence: number, own: string, source: number, theirs: string): never {
     const { job } = this.group.engine;
@@ -63,14 +70,13 @@ export class CollectiveLog {
 
   private callOf({ tag }: Frame): Collective | undefined {
     const call = this.recent[tag % REMEMBERED];
-    return call?.sequence === tag ? call : undefined;
+    return call?.sequence === tag ? call : this.failed?.get(tag);
   }
 
   private findMistake(): string | undefined {
     const { engine, mailboxes } = this.group;
     const message = mailboxes.collective.messages.find(ANY, ANY);
-    // A rank that still waits is reported by its call, and may only be early for this message.
-    if (!message || engine.progress.tasks.length > 0) return undefined;
+    if (!message) return undefined;
     const theirs = `rank ${message.source} called ${describeSignature(message)} as ${this.nameOf(message.tag)}`;
     return `${theirs}, but rank ${engine.job.rank} ${this.isAhead(message) ? 'ended without calling it' : 'made another call'}`;
   }
