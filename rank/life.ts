@@ -96,6 +96,10 @@ export class Life {
     // Giving up on a receive loses nothing that a sender was promised.
     const owed = this.engine.progress.tasks.filter(({ call }) => !/^(recv|probe)/.test(call.name));
     this.job.exit(this.report(owed));
+    // By now, all that was sent to this rank through shared memory is there.
+    while (this.engine.progress.poll());
+    const [mistake] = this.engine.findMistakes();
+    if (mistake !== undefined) this.job.fail(1, mistake);
   }
 
   private report(tasks: readonly Task[]): IdleReport {
@@ -104,7 +108,8 @@ export class Life {
       calls: describeCalls(tasks),
       sent: peers.map(({ sent }) => sent),
       received: peers.map(({ received }) => received),
-      mistakes: this.engine.findMistakes(),
+      // A rank that still waits is reported by its call, and may only be early for a message.
+      mistakes: tasks.length > 0 ? [] : this.engine.findMistakes(),
     };
   }
 }
