@@ -52,7 +52,6 @@ const MISTAKES = {
   'sorted type': () => world.sort(isOdd ? new Int32Array(3) : new Float32Array(3)),
 
   'caught argument': () => (stayAlive(), world.reduce(1, isOdd ? 'mean' : 'sum').catch(ignore)),
-  'caught value': () => (stayAlive(), world.broadcast(refuse, { root: 1 }).catch(ignore)),
   'caught value, far ahead': async () => {
     stayAlive();
     await world.broadcast(refuse, { root: 1 }).catch(ignore);

@@ -1,0 +1,70 @@
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import t from 'tap';
+import { launch, ROOT, run } from '../support/launch.ts';
+import { CHECK_ALL, EVERY_ALGORITHM, SIMPLEST_ALGORITHMS, temporaryFolder } from './support.ts';
+
+/** Runs the checks, and gives what they printed and logged. */
+async function check(t, { ranks, flags = [], tuning = {}, effort = 0.3, only = [], start = launch }) {
+  const seed = [...t.name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0);
+  const args = ['-n', ranks, '--log-level', 'info', ...flags, CHECK_ALL, '--seed', seed, '--effort', effort];
+  const env = { TSMPI_TUNING: JSON.stringify(tuning) };
+  const { status, stdout, stderr } = await start([...args, ...only], { env, timeoutMs: 200_000 });
+  t.match({ status, stdout }, { status: 0, stdout: /all checks passed\n$/ }, status ? stderr : 'all passed');
+  return { log: stderr, totals: /^totals.*/m.exec(stdout)?.[0], prefixes: /^prefixes.*/m.exec(stdout)?.[0] };
+}
+
+/** A launcher from an installation that has every dependency but koffi. */
+function withoutKoffi(t) {
+  const folder = temporaryFolder(t);
+  for (const path of ['dist', 'package.json', 'comm', 'system', 'test/comm/programs', 'test/support']) {
+    cpSync(ROOT + path, `${folder}/${path}`, { recursive: true });
+  }
+  mkdirSync(`${folder}/node_modules`);
+  for (const name of readdirSync(`${ROOT}node_modules`)) {
+    if (name !== 'koffi') symlinkSync(`${ROOT}node_modules/${name}`, `${folder}/node_modules/${name}`);
+  }
+  return (args, options) =>
+    run([process.execPath, 'dist/launcher/main.js', ...args.map(String)], { ...options, cwd: folder });
+}
+
+const ZEROMQ = ['--transport', 'zmq'];
+const BULK = ['typedCalls', 'messages', 'farm', 'sharedArrays', 'floatBits'];
+
+await t.test('one rank', (t) => check(t, { ranks: 1 }));
+await t.test('two ranks', (t) => check(t, { ranks: 2, effort: 1 }));
+
+await t.test('every path between three ranks gives the same bits', async (t) => {
+  const results = [];
+  const path = (name, logged, options) =>
+    t.test(name, async (t) => {
+      const result = await check(t, { ranks: 3, only: BULK, ...options?.(t) });
+      t.match(result.log, logged);
+      results.push([result.totals, result.prefixes]);
+    });
+  await path('shared memory', /^(.*through shared memory.*\n)+$/, () => ({ only: [] }));
+  await path('ZeroMQ', /the transport is zmq.*over ZeroMQ/, () => ({ flags: ZEROMQ, only: [] }));
+  await path('no heap mapping', /alloc arrays are copied/, () => ({ tuning: { mapHeaps: false } }));
+  await path('no process_vm_readv', /pipelined/, () => ({ tuning: { copyProcesses: false } }));
+  await path('no koffi', /koffi is not installed.*over ZeroMQ/, (t) => ({ start: withoutKoffi(t) }));
+  t.match(results[0], [/totals/, /prefixes/]);
+  for (const result of results) t.same(result, results[0]);
+});
+
+await t.test('no choice of algorithm changes a total', async (t) => {
+  const only = ['typedCalls', 'floatBits'];
+  const results = [
+    await check(t, { ranks: 5, only, tuning: EVERY_ALGORITHM, effort: 1 }),
+    await check(t, { ranks: 5, only, tuning: EVERY_ALGORITHM, flags: ZEROMQ }),
+    await check(t, { ranks: 5, only, tuning: SIMPLEST_ALGORITHMS }),
+  ];
+  t.equal(new Set(results.map(({ totals }) => totals)).size, 1);
+});
+
+await t.test('both lanes, with a small budget', async (t) => {
+  const tuning = { ...EVERY_ALGORITHM, ranksPerHost: 3, budgetBytes: 150_000 };
+  const { log } = await check(t, { ranks: 7, tuning, effort: 0.2 });
+  t.match(log, 'through shared memory');
+  t.match(log, 'over ZeroMQ');
+});
+
+await t.test('both lanes', (t) => check(t, { ranks: 4, tuning: { ranksPerHost: 2 }, only: BULK }));
