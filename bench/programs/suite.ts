@@ -1,4 +1,5 @@
 // Whole workloads: k-means and sorting.
+import kmeansTargets from './kmeans-targets.ts';
 import sortTargets from './sort-targets.ts';
 
-export default [...sortTargets];
+export default [...kmeansTargets, ...sortTargets];

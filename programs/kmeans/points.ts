@@ -1,0 +1,57 @@
+// A rank's share of the points, which stays on the device.
+import { free, type ArrayType, type Communicator, type DeviceBuffer, type Queue } from 'tsmpi';
+
+export type Coordinates = Float32Array | Float64Array;
+export type CoordinateType = ArrayType<Coordinates>;
+
+export interface Points {
+  readonly world: Communicator;
+  readonly queue: Queue;
+  readonly Type: CoordinateType;
+  readonly dims: number;
+  /** This rank's points, one after another. */
+  readonly coordinates: DeviceBuffer<Coordinates>;
+  readonly rows: number;
+  /** How many points the ranks before this one have. */
+  readonly firstRow: number;
+  readonly totalRows: number;
+}
+
+/** Moves arrays from `alloc` to the device, freeing each in turn so that the points are never held twice. */
+export async function placePoints(
+  world: Communicator,
+  queue: Queue,
+  Type: CoordinateType,
+  dims: number,
+  chunks: Coordinates[],
+): Promise<Points> {
+  const coordinates = queue.buffer(Type, sum(chunks.map((chunk) => chunk.length)));
+  let length = 0;
+  for (const chunk of chunks) {
+    await coordinates.write(chunk, length);
+    length += chunk.length;
+    free(chunk);
+  }
+  const rows = length / dims;
+  const counts = await world.allgather(rows);
+  const firstRow = sum(counts.slice(0, world.rank));
+  return { world, queue, Type, dims, coordinates, rows, firstRow, totalRows: sum(counts) };
+}
+
+/** The points at `rows`, which count through all ranks' points. Each is fetched by the rank that has it. */
+export async function fetchRows(points: Points, rows: number[]): Promise<Float64Array> {
+  const { world, dims, coordinates } = points;
+  const fetched = new Float64Array(rows.length * dims);
+  for (const [i, globalRow] of rows.entries()) {
+    const row = globalRow - points.firstRow;
+    if (row >= 0 && row < points.rows)
+      fetched.set(await coordinates.read({ start: row * dims, count: dims }), i * dims);
+  }
+  return world.allreduce(fetched, 'sum', { into: fetched });
+}
+
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}

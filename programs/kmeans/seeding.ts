@@ -1,0 +1,129 @@
+// Chooses the first centres. The choice does not depend on the number of ranks.
+import { kernel } from 'tsmpi';
+import { createGeometry, fill, precision } from './geometry.ts';
+import { fetchRows, sum, type Coordinates, type Points } from './points.ts';
+import { randomAt } from './random.ts';
+
+/** Weights are added up in strips of rows, so that a draw need not read them all. */
+const STRIP = 256;
+
+/** With fewer points than `k`, they repeat. */
+export function firstRows(points: Points, k: number): Promise<Float64Array> {
+  return fetchRows(
+    points,
+    Array.from({ length: k }, (_, row) => row % points.totalRows),
+  );
+}
+
+/**
+ * Greedy k-means++. A point's weight is its squared distance from the nearest centre so far. Each round
+ * draws a few points in proportion to weight, and keeps the one that leaves the least weight.
+ */
+export async function kMeansPlusPlus(
+  points: Points,
+  k: number,
+  seed: number,
+  progress: (fraction: number) => void,
+): Promise<Float64Array> {
+  const { world, queue, Type, dims, rows, coordinates } = points;
+  const trials = 2 + Math.floor(Math.log(k));
+  const strips = Math.ceil(rows / STRIP);
+  const { tryCandidates, reweigh } = createKernels(points, trials);
+  const weights = queue.buffer(Type, rows);
+  const stripSums = queue.buffer(Float64Array, trials * strips);
+  const onDevice = queue.buffer(Type, trials * dims);
+  await queue.parallelFor(rows, fill, weights, Infinity);
+
+  /** The row, among all ranks', that `fraction` of the weight lies before, or -1 if another rank has it. */
+  async function draw(fraction: number, rankSums: number[], sums: Float64Array): Promise<number> {
+    const rank = locate(rankSums, fraction * sum(rankSums));
+    if (rank.index !== world.rank) return -1;
+    const strip = locate(sums, rank.rest);
+    const start = strip.index * STRIP;
+    const inStrip = await weights.read({ start, count: Math.min(STRIP, rows - start) });
+    return points.firstRow + start + locate(inStrip, strip.rest).index;
+  }
+
+  const centres = new Float64Array(k * dims);
+  let drawn = new Array<number>(trials).fill(Math.floor(randomAt(seed, 0) * points.totalRows));
+  for (let centre = 0; centre < k; centre++) {
+    const candidates = await fetchRows(points, drawn);
+    const rounded = new Type(candidates.length);
+    rounded.set(candidates);
+    await onDevice.write(rounded);
+    await queue.parallelFor(strips, tryCandidates, coordinates, weights, onDevice, stripSums);
+    const sums = await stripSums.read();
+    const sumsOf = (trial: number): Float64Array => sums.subarray(trial * strips, (trial + 1) * strips);
+    const byRank = await world.allgather(Float64Array.from(drawn, (_, trial) => sum(sumsOf(trial))));
+    const rankSums = drawn.map((_, trial) => byRank.map((ofRank) => ofRank[trial]));
+    const best = firstLeast(rankSums.map(sum));
+    centres.set(candidates.subarray(best * dims, (best + 1) * dims), centre * dims);
+    progress(centre / k);
+
+    // Once every point is a centre, the same candidates come again, and their clusters stay empty.
+    if (centre === k - 1 || sum(rankSums[best]) === 0) continue;
+    await queue.parallelFor(rows, reweigh, coordinates, weights, onDevice, best);
+    drawn = [];
+    for (let trial = 1; trial <= trials; trial++) {
+      drawn.push(await draw(randomAt(seed, centre * trials + trial), rankSums[best], sumsOf(best)));
+    }
+  }
+  weights.free();
+  return centres;
+}
+
+/** Sums that differ only by rounding, which depends on the ranks, count as equal. */
+function firstLeast(sums: number[]): number {
+  const least = Math.min(...sums);
+  return Math.max(
+    0,
+    sums.findIndex((value) => value <= least * (1 + 1e-10)),
+  );
+}
+
+/** The positive weight that `target` falls in, and how far into it. */
+function locate(weights: ArrayLike<number>, target: number): { index: number; rest: number } {
+  const found = { index: 0, rest: 0 };
+  for (let index = 0; index < weights.length && target >= 0; target -= weights[index++]) {
+    if (weights[index] === 0) continue;
+    found.index = index;
+    found.rest = target;
+  }
+  return found;
+}
+
+function createKernels({ Type, dims }: Points, trials: number) {
+  const { load, squaredDistance } = createGeometry(dims);
+
+  /** A strip's weight, for each candidate, were that made a centre. */
+  const tryCandidates = kernel(
+    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, stripSums: Float64Array) => {
+      const point = new Type(dims);
+      const sums = new Float64Array(trials);
+      for (let i = 0; i < STRIP; i++) {
+        const row = item.globalId * STRIP + i;
+        if (row >= weights.length) continue;
+        load(point, all, row);
+        const weight = weights[row];
+        for (let trial = 0; trial < trials; trial++) {
+          const distance = squaredDistance(point, candidates, trial);
+          sums[trial] += distance < weight ? distance : weight;
+        }
+      }
+      for (let trial = 0; trial < trials; trial++)
+        stripSums[trial * item.globalSize + item.globalId] = sums[trial];
+    },
+    { precision, uses: () => [Type, dims, trials, STRIP, load, squaredDistance] },
+  );
+
+  const reweigh = kernel(
+    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, chosen: number) => {
+      const point = new Type(dims);
+      load(point, all, item.globalId);
+      weights[item.globalId] = Math.min(weights[item.globalId], squaredDistance(point, candidates, chosen));
+    },
+    { precision, uses: () => [Type, dims, load, squaredDistance] },
+  );
+
+  return { tryCandidates, reweigh };
+}
