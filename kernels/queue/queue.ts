@@ -13,7 +13,7 @@ import type { Compiler } from './variants.ts';
 export type LaunchArguments<Parameters extends unknown[]> = {
   [At in keyof Parameters]: LaunchArgument<Parameters[At]>;
 };
-type LaunchArgument<T> = T extends NumberArray ? T | DeviceBuffer<T> | LocalArray<T> : T;
+type LaunchArgument<T> = [T] extends [NumberArray] ? T | DeviceBuffer<T> | LocalArray<T> : T;
 
 export interface QueueOptions {
   /** By default, the one that `tsmpirun --device` names, or else `'wasm'`. */
