@@ -5,6 +5,7 @@ export const SUITES: Record<string, Target[]> = {
   communication: (await import('./communication/suite.ts')).default,
   programs: (await import('./programs/suite.ts')).default,
   startup: (await import('./startup/suite.ts')).default,
+  hosts: (await import('./hosts/suite.ts')).default,
   sweep: (await import('./communication/sweep.ts')).default,
   breadth: (await import('./communication/breadth.ts')).default,
 };

@@ -123,6 +123,7 @@ export class Testbed {
       execFileSync('ssh-keygen', ['-qt', 'ed25519', '-N', '', '-f', join(folder, key)]);
     this.write('known_hosts', `* ${readFileSync(join(folder, 'host-key.pub'), 'utf8')}`);
     this.write('hosts', '127.0.0.1 localhost', ...this.names.map((name) => `${this.address(name)} ${name}`));
+    this.write('nsswitch.conf', 'hosts: files', 'passwd: files', 'group: files');
     this.write(
       'ssh_config',
       `IdentityFile ${folder}/id`,
@@ -149,6 +150,7 @@ export class Testbed {
       mount -t tmpfs run /run
       mkdir /run/sshd ${TMPDIR}
       mount --bind '${this.folder}/hosts' /etc/hosts
+      mount --bind '${this.folder}/nsswitch.conf' /etc/nsswitch.conf
       mount --bind '${this.folder}/ssh_config' /etc/ssh/ssh_config
       ip link set lo up
       ip link add useless up type veth peer name nowhere
@@ -159,6 +161,11 @@ export class Testbed {
     this.#holders.set(name, holder);
     const plug = `link add ${name} up master br0 type veth peer name eth0 netns ${holder.pid}`;
     execFileSync('nsenter', ['-t', String(switchPid), '--net', 'ip', ...plug.split(' ')]);
-    await this.sh(name, `ip address add ${this.address(name)}/24 dev eth0; ip link set eth0 up`);
+    // Node lists an interface only once the kernel has noticed its carrier.
+    await this.sh(
+      name,
+      `ip address add ${this.address(name)}/24 dev eth0; ip link set eth0 up
+      until ip link show eth0 | grep -q 'state UP'; do sleep .05; done`,
+    );
   }
 }
