@@ -11,6 +11,7 @@ import { Simulation } from './simulation/simulation.ts';
 import { Collector } from './trace/collector.ts';
 import { report } from './trace/report.ts';
 import { traceEvents } from './trace/trace-events.ts';
+import { counted } from './units.ts';
 
 export class Study {
   readonly simulation: Simulation | undefined;
@@ -52,9 +53,8 @@ export class Study {
     if (!this.#collector) return lines;
     const trace = this.#collector.finish(this.simulation?.scheduler.runTime());
     const title = programs.map(({ command }) => command.join(' ')).join(' : ');
-    const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
     const facts = {
-      Job: `${count(trace.ranks.length, 'rank')} on ${count(this.#hostCount, 'host')}`,
+      Job: `${counted(trace.ranks.length, 'rank')} on ${counted(this.#hostCount, 'host')}`,
       ...(this.simulation && { Simulated: this.simulation.description }),
       ...(failure && { Failed: `with status ${failure.status}: ${failure.message}` }),
     };

@@ -1,8 +1,12 @@
 // Puts a rank under simulation, tracing or both, by wrapping its calls and lanes. No other rank loads this.
+import { inspect } from 'node:util';
 import { promiseHooks } from 'node:v8';
 import { Communicator } from '../comm/communicator.ts';
 import type { Engine } from '../comm/engine/engine.ts';
+import { Fifo } from '../comm/engine/fifo.ts';
 import type { Call } from '../comm/engine/progress.ts';
+import { Kernel } from '../kernels/kernel.ts';
+import { Queue } from '../kernels/queue/queue.ts';
 import type { Job } from './control/job.ts';
 import { VirtualClock } from './simulation/clock.ts';
 import { SIMULATION_VARIABLE, type Settings } from './simulation/protocol.ts';
@@ -33,13 +37,16 @@ export async function study(join: () => Promise<Joined>): Promise<Communicator> 
 
   watchFrames(engine);
   watchCalls(engine);
-  watchComputation();
   if (clock) {
     simulated = new SimulatedRank(job, engine, clock, JSON.parse(settings!) as Settings);
+    chargeOperators(clock);
+    watchPolling(simulated);
     await simulated.start();
   }
   if (isTraced) {
     tracer = new Tracer(job, engine, clock !== undefined);
+    traceTasks(tracer);
+    traceKernels(tracer);
     const finish = (isExiting: boolean): void =>
       asLibrary(() => tracer!.finish(clock?.programTime ?? engine.time(), isExiting));
     process.prependListener('beforeExit', () => finish(false));
@@ -51,10 +58,6 @@ export async function study(join: () => Promise<Joined>): Promise<Communicator> 
 
 function asLibrary<T>(work: () => T): T {
   return simulated ? simulated.clock.asLibrary(work) : work();
-}
-
-function asProgram<T>(work: () => T): T {
-  return simulated ? simulated.clock.asProgram(work) : work();
 }
 
 /** The simulation wraps `deliver` again, so a trace shows a frame when it arrives in virtual time. */
@@ -101,30 +104,62 @@ function watchCall<T>(call: Call, start: () => Promise<T>): Promise<T> {
   return watched;
 }
 
-/** Finds what computes although the library runs it. */
-function watchComputation(): void {
+/** A reduction's function computes, although the library calls it. */
+function chargeOperators(clock: VirtualClock): void {
   for (const name of ['reduce', 'allreduce', 'scan', 'exscan', 'reduceScatter']) {
     wrap(Communicator.prototype, name, (call, data, op, options) => {
-      const own: Method = (...args) => asProgram(() => (op as Method)(...args));
+      const own: Method = (...args) => clock.asProgram(() => (op as Method)(...args));
       return call(data, typeof op === 'function' ? own : op, options);
     });
   }
-  wrap(Communicator.prototype, 'map', (call, items, fn, options) => {
-    const task: Method = (item, index) =>
-      asWork('task', `(item ${String(index)})`, () => (fn as Method)(item, index));
-    return call(items, typeof fn === 'function' ? task : fn, options);
-  });
+}
+
+function watchPolling(rank: SimulatedRank): void {
   wrap(Communicator.prototype, 'tryProbe', (call, ...args) => {
-    if (simulated) simulated.hasPolled = true;
+    rank.hasPolled = true;
     return call(...args);
   });
 }
 
-/** Traces `work`, until its promise settles if it gives one. */
-function asWork(name: string, detail: string, work: () => unknown): unknown {
-  if (!tracer) return work();
-  const end = asLibrary(() => tracer!.work(name, detail));
-  return (async () => work())().finally(() => asLibrary(end));
+function traceTasks(tracer: Tracer): void {
+  wrap(Communicator.prototype, 'map', (call, items, fn, options) => {
+    async function task(item: unknown, index: number): Promise<unknown> {
+      const end = asLibrary(() => tracer.work('task', `(item ${index})`));
+      try {
+        return await (fn as Method)(item, index);
+      } finally {
+        asLibrary(end);
+      }
+    }
+    return call(items, typeof fn === 'function' ? task : fn, options);
+  });
+}
+
+/** Launches run in order, so one's span begins when the one before has ended. */
+function traceKernels(tracer: Tracer): void {
+  const queued = new Fifo<[name: string, detail: string]>();
+  let endRunning: (() => void) | undefined;
+  function next(): void {
+    endRunning?.();
+    const launch = queued.shift();
+    endRunning = launch && tracer.work(...launch);
+  }
+  for (const method of ['parallelFor', 'reduce']) {
+    wrap(Queue.prototype, method, (call, ...args) => {
+      const kernel = args.find((arg) => arg instanceof Kernel);
+      if (!kernel) return call(...args);
+      asLibrary(() => {
+        queued.push([nameOf(kernel), `(${method} over ${inspect(args[0], { breakLength: Infinity })})`]);
+        if (!endRunning) next();
+      });
+      return (call(...args) as Promise<unknown>).finally(() => asLibrary(next));
+    });
+  }
+}
+
+/** A function with no name is known by its parameters. */
+function nameOf({ fn }: Kernel): string {
+  return `kernel ${fn.name || /^[^)=]*\)?/.exec(fn.toString())![0].replace(/\s+/g, ' ')}`;
 }
 
 function wrap(prototype: object, name: string, around: (call: Method, ...args: unknown[]) => unknown): void {

@@ -8,7 +8,7 @@ import { Agent } from '../agent/agent.ts';
 import type { Cluster } from '../cluster.ts';
 import { Status } from '../errors.ts';
 import type { Request } from '../options/request.ts';
-import { formatSeconds } from '../units.ts';
+import { counted, formatSeconds } from '../units.ts';
 import { readModel } from './model.ts';
 import { watchOverrun } from './overrun.ts';
 import { Scheduler } from './scheduler.ts';
@@ -65,7 +65,7 @@ export class Simulation {
     if (hasFailed) return [`the simulation (${this.description}) stopped at ${formatSeconds(seconds)}`];
     const computing = ranks.reduce((sum, rank) => sum + rank.computing, 0) / ranks.length;
     const split = `${formatSeconds(computing)} computing, ${formatSeconds(Math.max(0, seconds - computing))} waiting`;
-    const cluster = `mean of ${ranks.length} ranks on ${this.cluster.hosts.size} virtual hosts; ${this.description}`;
+    const cluster = `mean of ${counted(ranks.length, 'rank')} on ${counted(this.cluster.hosts.size, 'virtual host')}; ${this.description}`;
     return [`predicted run time ${formatSeconds(seconds)}: ${split} (${cluster})`];
   }
 }

@@ -1,6 +1,6 @@
 // A trace as one HTML page that needs nothing else.
 import type { CallTotal } from '../../rank/trace/batch.ts';
-import { formatBytes, formatSeconds } from '../units.ts';
+import { counted, formatBytes, formatSeconds } from '../units.ts';
 import { blame, type Blame } from './blame.ts';
 import { addTotal, type Trace } from './collector.ts';
 import { html, Markup, STYLE } from './markup.ts';
@@ -211,7 +211,7 @@ function trafficMatrix({ ranks }: Trace): Markup {
     if (messages === 0) return html`<span></span>`;
     const depth = 0.15 + 0.85 * Math.sqrt(bytes / most);
     const style = `background:rgb(22 86 176/${depth.toFixed(2)});color:${depth > 0.55 ? '#fff' : '#000'}`;
-    const tip = `${from * group} to ${to * group}: ${formatBytes(bytes)} in ${messages} messages`;
+    const tip = `${from * group} to ${to * group}: ${formatBytes(bytes)} in ${counted(messages, 'message')}`;
     return html`<span style="${style}" title="${tip}">${isSmall ? formatBytes(bytes) : ''}</span>`;
   }
 

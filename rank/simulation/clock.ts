@@ -8,12 +8,15 @@ import type { Settings } from './protocol.ts';
 const OVERHEAD = 25e-6;
 const CLOCK_THREAD_CPUTIME_ID = 3;
 
-const OWNER = Symbol('owner');
-const Owner = { Library: 0, Program: 1, ProgramAfterWait: 2 } as const;
+/** A wait for I/O this short is mostly for a free core, so it is not counted either. */
+const IO_OVERHEAD = 0.05;
+
+/** The type of a resource that the program made, or `false` on the library's. */
+const PROGRAM_TYPE = Symbol('program type');
 /** Other callbacks come from timers and I/O, which take time without using the processor. */
 const PROMPT_TYPES = new Set(['PROMISE', 'TickObject', 'Microtask', 'Immediate']);
 
-type Resource = { [OWNER]?: number };
+type Resource = { [PROGRAM_TYPE]?: string | false };
 
 export interface Listener {
   /** Whether the program waits for a message, so that the real time that passes means nothing. */
@@ -42,15 +45,15 @@ export class VirtualClock {
   constructor() {
     createHook({
       init: (_id, type, _trigger, resource: Resource) => {
-        const program = PROMPT_TYPES.has(type) ? Owner.Program : Owner.ProgramAfterWait;
-        resource[OWNER] = this.isProgram ? program : Owner.Library;
+        resource[PROGRAM_TYPE] = this.isProgram && type;
       },
       before: () => {
-        // What has no owner dates from before `init`.
-        const owner = (executionAsyncResource() as Resource)[OWNER] ?? Owner.Program;
-        if (owner === Owner.ProgramAfterWait && !this.listener?.isWaiting())
-          this.advanceTo(this.timeAfterRest());
-        this.enter(owner !== Owner.Library);
+        // What has no mark dates from before `init`.
+        const type = (executionAsyncResource() as Resource)[PROGRAM_TYPE] ?? 'PROMISE';
+        if (type && !PROMPT_TYPES.has(type) && !this.listener?.isWaiting()) {
+          this.advanceTo(this.timeAfterRest(type === 'Timeout'));
+        }
+        this.enter(type !== false);
       },
       after: () => this.leave(),
     }).enable();
@@ -76,9 +79,9 @@ export class VirtualClock {
     this.time = Math.max(this.time, time);
   }
 
-  /** The time that it would be if a timer woke the program now. */
-  timeAfterRest(): number {
-    return this.programTime + (performance.now() - this.pausedAt) / 1000;
+  /** The time that it would be if a timer, or else I/O, woke the program now. */
+  timeAfterRest(isTimer: boolean): number {
+    return this.programTime + (performance.now() - this.pausedAt) / 1000 - (isTimer ? 0 : IO_OVERHEAD);
   }
 
   asProgram<T>(work: () => T): T {

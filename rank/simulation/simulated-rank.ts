@@ -154,7 +154,7 @@ export class SimulatedRank {
 
   /** A rank that only computes keeps quiet, so that the others leave it the processor and its caches. */
   private onPulse(): void {
-    const afterRest = this.clock.timeAfterRest();
+    const afterRest = this.clock.timeAfterRest(process.getActiveResourcesInfo().includes('Timeout'));
     const isResting = !this.isWaiting() && afterRest - this.clock.programTime > PULSE / 2000;
     if (isResting) this.report('running', false, afterRest);
     else if (

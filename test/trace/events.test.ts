@@ -61,6 +61,17 @@ await t.test('overlapping calls and the tasks of a farm', async (t) => {
   );
 });
 
+await t.test('kernels follow one another', async (t) => {
+  const { slices } = await traced(t, '-n', 1, SCENES, 'kernels');
+  const kernels = slices.filter(({ name }) => name.startsWith('kernel'));
+  t.match(kernels, [
+    { name: 'kernel fill', args: { detail: '(parallelFor over 1000)' } },
+    { name: 'kernel fill', args: { detail: '(parallelFor over 500)' } },
+    { name: /^kernel \(item, ?values/, args: { detail: '(reduce over 1000)' } },
+  ]);
+  t.ok(kernels[0].ts + kernels[0].dur <= kernels[1].ts + 0.01);
+});
+
 await t.test('a long run leaves a trace of bounded size', async (t) => {
   const { status, file, slices } = await traced(t, '-n', 2, SCENES, 'many');
   t.equal(status, 0);

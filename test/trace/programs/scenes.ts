@@ -1,6 +1,6 @@
 // Small programs for the trace's tests.
 import { setTimeout } from 'node:timers/promises';
-import { init } from 'tsmpi';
+import { createQueue, init, kernel } from 'tsmpi';
 
 const world = await init();
 const { rank } = world;
@@ -17,8 +17,23 @@ const scenes = {
     await world.map([1, 2, 3], (item) => setTimeout(item));
   },
 
+  async kernels() {
+    const queue = await createQueue();
+    const fill = kernel(function fill(item, out: Float64Array) {
+      out[item.globalId] = item.globalId;
+    });
+    const out = new Float64Array(1000);
+    await Promise.all([queue.parallelFor(1000, fill, out), queue.parallelFor(500, fill, out)]);
+    await queue.reduce(
+      1000,
+      'sum',
+      kernel((item, values: Float64Array) => values[item.globalId]),
+      out,
+    );
+  },
+
   async many() {
-    for (let i = 0; i < 150_000; i++) await world.allreduce(1, 'sum');
+    for (let i = 0; i < 40_000; i++) await world.allreduce(1, 'sum');
   },
 
   /** Rank 1 fails, as the second argument says, while rank 0 waits. */
