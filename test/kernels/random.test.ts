@@ -1,9 +1,8 @@
 import t from 'tap';
-import { createQueue } from '../../index.ts';
+import { queue } from './device.ts';
 import { trial } from './fuzz/trial.ts';
 
 await t.test('random kernels agree with plain JavaScript, bit for bit', async (t) => {
-  const queue = await createQueue();
   const verdicts = new Set();
   for (let seed = 0; seed < 400; seed++) verdicts.add(await trial(queue, seed));
   t.same(verdicts, new Set(['agreed', 'both failed']));
