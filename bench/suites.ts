@@ -3,6 +3,7 @@ import type { Target } from './harness/target.ts';
 
 export const SUITES: Record<string, Target[]> = {
   communication: (await import('./communication/suite.ts')).default,
+  kernels: (await import('./kernels/suite.ts')).default,
   programs: (await import('./programs/suite.ts')).default,
   startup: (await import('./startup/suite.ts')).default,
   hosts: (await import('./hosts/suite.ts')).default,
