@@ -114,3 +114,12 @@ export function problemWithCounts(
   if (fits(producers) && fits(consumers) && producers + consumers > 0) return undefined;
   return `a barrier of ${producers} producers and ${consumers} consumers can never complete in a group of ${subGroups} sub-groups`;
 }
+
+/** Each pair has the producers and the consumers. */
+export function otherCountsUnderWay(id: number, underWay: number[], given: number[]): string {
+  return `barrier ${id} is under way with ${underWay[0]} producers and ${underWay[1]} consumers, not ${given.join(' and ')}`;
+}
+
+export function waitWithoutSignal(id: number): string {
+  return `this wait can never complete: the sub-group has not signalled barrier ${id} as a consumer`;
+}

@@ -20,6 +20,8 @@ export interface Compiled {
   /** The inputs whose values are compiled in. */
   readonly pinned: Set<number>;
   footprints(): Footprints;
+  /** The same kernel, proved for launches that have just these values of the `exact` inputs. */
+  narrowedTo(inputs: ArrayLike<number>, exact: ReadonlySet<number>): Compiled;
 }
 
 export interface Specialisation {
@@ -27,6 +29,8 @@ export interface Specialisation {
   readonly mayPin: boolean;
   /** Inputs that have varied too much to be worth a narrow band. */
   readonly unsettled: ReadonlySet<number>;
+  /** Whole inputs whose band is their value alone. */
+  readonly exact?: ReadonlySet<number>;
 }
 
 /** Compiles a kernel for launches like the one with these inputs. */
@@ -34,7 +38,7 @@ export function compile(
   source: Source,
   signature: Signature,
   inputs: ArrayLike<number>,
-  { mayPin, unsettled }: Specialisation,
+  { mayPin, unsettled, exact }: Specialisation,
 ): Compiled {
   const { program, pinned } = translateKernel(source, signature, inputs, mayPin);
   const floating = floatingValues(program);
@@ -42,7 +46,7 @@ export function compile(
   let bands: Range[] = [];
   const analyse = (band: (number: number) => Range): Ranges => {
     bands = Array.from(inputs, (number, at) => {
-      if (pinned.has(at)) return exactly(number);
+      if (pinned.has(at) || exact?.has(at)) return exactly(number);
       if (at < FIRST_ARGUMENT_INPUT) {
         // One program serves the short and the long runs of a kernel over one axis, unless that costs it integers.
         const generous = signature.dimensions === 1 && band === wideBand && !used.has(at);
@@ -65,6 +69,7 @@ export function compile(
   let ranges = analyse(wideBand);
   const missed = overflows(ranges);
   if (missed > 0 && overflows((ranges = analyse(tightBand))) >= missed) ranges = analyse(wideBand);
+  for (const { length } of program.arrays) if (length.op === 'input') length.range = bands[length.number];
   const typed = narrow(program, ranges);
   prune(typed);
   hoistInvariants(typed);
@@ -74,6 +79,8 @@ export function compile(
     bands,
     pinned,
     footprints: () => (footprints ??= new Footprints(program, ranges)),
+    narrowedTo: (values, which) =>
+      compile(source, signature, values, { mayPin: pinned.size > 0, unsettled, exact: which }),
   };
 }
 

@@ -2,14 +2,11 @@
 import {
   contains,
   isPure,
-  jumpsIn,
+  mayLeave,
   regionsOf,
   synchronises,
-  walk,
-  type Construct,
   type If,
   type KernelArray,
-  type Label,
   type Loop,
   type Program,
   type Region,
@@ -56,16 +53,6 @@ function takeInvariants(loop: Loop, aliased: boolean): Value[] {
   }
   loop.body.body = remaining;
   return invariants;
-}
-
-/** Whether a jump within a construct leads past its end. */
-function mayLeave(construct: Construct): boolean {
-  const own = new Set<Label>();
-  walk(construct, (inner) => {
-    if (inner.kind !== 'value') own.add(inner.end);
-    if (inner.kind === 'loop') own.add(inner.head);
-  });
-  return jumpsIn(construct).some(({ label }) => !own.has(label));
 }
 
 function passesFirstTime(branch: If, { head, initial }: Loop): boolean {

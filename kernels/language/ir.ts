@@ -300,6 +300,16 @@ export function jumpsIn(construct: Construct): Jump[] {
   return jumps;
 }
 
+/** Whether a jump within a construct leads past its end. */
+export function mayLeave(construct: Construct): boolean {
+  const own = new Set<Label>();
+  walk(construct, (inner) => {
+    if (inner.kind !== 'value') own.add(inner.end);
+    if (inner.kind === 'loop') own.add(inner.head);
+  });
+  return jumpsIn(construct).some(({ label }) => !own.has(label));
+}
+
 /** What each phi within a construct can receive. */
 export function incomingValues(construct: Construct): Map<Value, Value[]> {
   const incoming = new Map<Value, Value[]>();
@@ -326,4 +336,13 @@ export function usedValues(main: Block): Set<Value> {
 
 export function isEmpty(region: Region, end: Label): boolean {
   return region.body.length === 0 && region.exit?.label === end;
+}
+
+/** The type of the terms of a reduction. */
+export function resultType({ main }: Program): Type {
+  let type: Type = 'i32';
+  walk(main, (statement) => {
+    if (statement.kind === 'value' && statement.op === 'result') type = statement.args[0].type;
+  });
+  return type;
 }

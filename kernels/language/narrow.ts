@@ -306,7 +306,7 @@ class Narrower {
     const operands = args
       .slice(1)
       .map((arg) => (op === 'store' && element.clamped ? this.clamp(arg) : this.as(arg, type)));
-    const checked = length.op !== 'const' || !wholeWithin(where, 0, length.number - 1);
+    const checked = !wholeWithin(where, 0, length.range.min - 1);
     const access = effect.copy([checked ? this.index(args[0]) : this.as(args[0], 'i32'), ...operands]);
     access.checked = checked;
     if (array.table) access.array = this.output.table(array);

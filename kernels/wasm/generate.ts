@@ -1,5 +1,5 @@
 // Makes a program's module: the loops over a part of the range, around the kernel's body.
-import { combinerOf, usedValues, walk, type Program, type Type, type Value } from '../language/ir.ts';
+import { combinerOf, resultType, usedValues, type Program, type Value } from '../language/ir.ts';
 import { branch, i32, op, vector, type Code, type Local } from './code.ts';
 import { Field } from './control-block.ts';
 import { emitBody } from './control.ts';
@@ -100,14 +100,6 @@ export function generate(program: Program, plan: Plan): Generated {
       offset + (records ? records.recordBytes * records.count : workspace.privateBytes) + MARGIN,
     records,
   };
-}
-
-function resultType({ main }: Program): Type {
-  let type: Type = 'i32';
-  walk(main, (statement) => {
-    if (statement.kind === 'value' && statement.op === 'result') type = statement.args[0].type;
-  });
-  return type;
 }
 
 function nearer({ code }: Frame, a: Code, b: Code): Code {

@@ -1,5 +1,11 @@
 // The state of one work-group's named barriers. The generated code calls this.
-import { MOST_BARRIER_ID, problemWithBarrierId, problemWithCounts } from '../faults.ts';
+import {
+  MOST_BARRIER_ID,
+  otherCountsUnderWay,
+  problemWithBarrierId,
+  problemWithCounts,
+  waitWithoutSignal,
+} from '../faults.ts';
 import { CONSUMER, PRODUCER } from '../language/ir.ts';
 
 /** The functions of `NamedBarriers` that a module imports, in order. */
@@ -96,7 +102,7 @@ export class NamedBarriers {
       barrier.producers.present + barrier.consumers.present > 0 &&
       (expected !== producers || awaited !== consumers)
     ) {
-      this.problem = `barrier ${id} is under way with ${expected} producers and ${awaited} consumers, not ${producers} and ${consumers}`;
+      this.problem = otherCountsUnderWay(id, [expected, awaited], [producers, consumers]);
       return true;
     }
     this.used |= 1 << id;
@@ -108,7 +114,7 @@ export class NamedBarriers {
   wait(subGroup: number, id: number): boolean {
     this.problem = problemWithBarrierId(id);
     if (!this.problem && this.barriers[id].unawaited[subGroup]-- === 0) {
-      this.problem = `this wait can never complete: the sub-group has not signalled barrier ${id} as a consumer`;
+      this.problem = waitWithoutSignal(id);
     }
     return this.problem !== undefined;
   }

@@ -5,7 +5,7 @@ import type { Compiled } from '../language/compile.ts';
 import { combinerOf, identityOf, volumeOf } from '../language/ir.ts';
 import { controlBlock, Field } from './control-block.ts';
 import type { Instance } from './instance.ts';
-import { partAt, sizeOf } from './parts.ts';
+import { partAt, sizeOf } from '../parts.ts';
 import { Staging } from './staging.ts';
 
 const TURN_MS = 4;

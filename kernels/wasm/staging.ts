@@ -12,7 +12,7 @@ import { volumeOf, type KernelArray } from '../language/ir.ts';
 import { Arena } from './control-block.ts';
 import { HeapMemory } from './heap-memory.ts';
 import type { Instance } from './instance.ts';
-import { partAt, sizeOf, wholeOf } from './parts.ts';
+import { partAt, sizeOf, wholeOf } from '../parts.ts';
 
 /** Up to this, copying a whole array is quicker than working out a window. */
 const SMALL_BYTES = 32 << 10;

@@ -1,6 +1,6 @@
 // Cuts a launch's extent into boxes, which run one after another.
-import type { Part } from '../language/footprints.ts';
-import type { Triple } from '../language/ir.ts';
+import type { Part } from './language/footprints.ts';
+import type { Triple } from './language/ir.ts';
 
 export function wholeOf([x, y, z]: Triple): Part {
   return { first: [0, 0, 0], last: [x - 1, y - 1, z - 1] };
