@@ -10,7 +10,7 @@ const ERRORS = new Set(
     ({ name }) => name,
   ),
 );
-const LEAVES = new Set([...ARRAY_TYPES, Buffer, ArrayBuffer, DataView, Date, RegExp].map(({ name }) => name));
+const LEAVES = new Set([...ARRAY_TYPES, Buffer, ArrayBuffer, DataView].map(({ name }) => name));
 
 /** What a structured clone drops from an object: its class's name (`null` for none) and properties. */
 export type Repair = [target: object, className: string | null, properties: PropertyDescriptorMap];
@@ -79,10 +79,14 @@ export class Survey {
       if (name === null) this.repairs.push([value, null, {}]);
       this.visitProperties(value, keysOf(value), depth);
     } else if (types.isNativeError(value) && ERRORS.has(name)) {
-      this.visitError(value, name, depth);
+      const keys = Object.getOwnPropertyNames(value).filter((key) => key !== 'toString');
+      this.keepProperties(value, keys, name, depth);
     } else if ((name === 'Map' && types.isMap(value)) || (name === 'Set' && types.isSet(value))) {
       this.visitArray([...value.keys()], depth, '.keys()');
       if (name === 'Map') this.visitArray([...value.values()], depth, '.values()');
+      this.keepProperties(value, keysOf(value), name, depth);
+    } else if (name === 'Date' || name === 'RegExp') {
+      this.keepProperties(value, keysOf(value), name, depth);
     } else if (!LEAVES.has(name)) {
       throw new Untravellable(`an instance of ${name || 'a class'}; send its fields as a plain object`);
     }
@@ -119,15 +123,15 @@ export class Survey {
     }
   }
 
-  private visitError(error: Error, className: string, depth: number): void {
-    const keys = Object.getOwnPropertyNames(error).filter((key) => key !== 'toString');
-    this.visitProperties(error, keys, depth);
+  /** A structured clone drops what was added to an instance of a built-in class. */
+  private keepProperties(value: object, keys: string[], className: string, depth: number): void {
+    this.visitProperties(value, keys, depth);
     const properties: PropertyDescriptorMap = {};
     for (const key of keys) {
-      const enumerable = Object.prototype.propertyIsEnumerable.call(error, key);
-      properties[key] = { value: Reflect.get(error, key), enumerable, writable: true, configurable: true };
+      const enumerable = Object.prototype.propertyIsEnumerable.call(value, key);
+      properties[key] = { value: Reflect.get(value, key), enumerable, writable: true, configurable: true };
     }
-    this.repairs.push([error, className, properties]);
+    if (keys.length > 0 || ERRORS.has(className)) this.repairs.push([value, className, properties]);
   }
 }
 

@@ -43,6 +43,7 @@ const VALUES = [
   [new Date(1e12 + 1), new Date(-1), /a+\/b/giu, new Set([1, '1', {}]), new Map([[{ a: 1 }, new Set()]])],
   [new Error('plain'), new RangeError('range', { cause: new TypeError('cause') }), systemError()],
   [Object.assign(new SyntaxError('coded'), { code: 7, name: 'Renamed' })],
+  [new Map([[1, 2]]), new Set(), new Date(0), /a/].map((value) => Object.assign(value, { unit: ['m'] })),
   [new AggregateError([new Error('inner')], 'several')],
   [holey(3), holey(100), Object.assign(range(100), { label: 'x' }), /(?<first>a)/.exec('a')],
   [{ a: undefined }, { 2: 'b', 1: 'a', '': 0 }, { toJSON: 1 }, { constructor: 'c' }, { length: 3 }],
