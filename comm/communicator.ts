@@ -40,17 +40,12 @@ import { shareOf, type Share } from './team.ts';
 import type { Parcel } from './values/parcel.ts';
 import { checkOptions, checkWhole, show } from './values/show.ts';
 
-/** The type of a result made from a `T`: a sum of ones is a number, not a 1. */
-export type Widened<T> = T extends number
-  ? number
-  : T extends bigint
-    ? bigint
-    : T extends boolean
-      ? boolean
-      : T;
-
 interface Rooted {
   readonly root?: number;
+}
+
+interface Blocked {
+  readonly block?: number;
 }
 
 interface Comparing<T> {
@@ -63,7 +58,7 @@ interface Into<A> {
 
 /** `into` for a result of type `T`. */
 interface MaybeInto<T> {
-  readonly into?: T & TypedArray;
+  readonly into?: T;
 }
 
 /** A group of ranks that exchange messages. Every call starts at once, and may be awaited later. */
@@ -155,7 +150,7 @@ export class Communicator {
     dest: number,
     source: number,
     options?: ProbeOptions & MaybeInto<T>,
-  ): Promise<Widened<T> | undefined>;
+  ): Promise<T | undefined>;
   sendrecv(data: unknown, dest: number, source: number, options?: ReceiveOptions): Promise<unknown> {
     const call = new PointToPoint('sendrecv', options, true);
     return this.#progress.run(call, sendrecv(this.group, data, dest, source, options));
@@ -168,39 +163,35 @@ export class Communicator {
 
   /** The root's value, on every rank. */
   broadcast<A extends TypedArray>(data: A | null | undefined, options: Rooted & Into<A>): Promise<A>;
-  broadcast<T>(data: T | null | undefined, options?: Rooted & MaybeInto<T>): Promise<Widened<T>>;
+  broadcast<T>(data: T | null | undefined, options?: Rooted & MaybeInto<T>): Promise<T>;
   broadcast(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.broadcast);
     return this.#run(call, broadcast(call, data, options));
   }
 
   /** The reduction on the root, and `undefined` elsewhere. Typed arrays reduce element by element. */
-  reduce<T>(
-    data: T,
-    op: Operator<Widened<T>>,
-    options?: Rooted & MaybeInto<T>,
-  ): Promise<Widened<T> | undefined>;
+  reduce<T>(data: T, op: Operator<T>, options?: Rooted & MaybeInto<T>): Promise<T | undefined>;
   reduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.reduce);
     return this.#run(call, reduce(call, data, op, options));
   }
 
   /** The reduction, with the same bits on every rank. */
-  allreduce<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T>>;
+  allreduce<T>(data: T, op: Operator<T>, options?: MaybeInto<T>): Promise<T>;
   allreduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.allreduce);
     return this.#run(call, allreduce(call, data, op, options));
   }
 
   /** The reduction of the ranks up to and including this one. */
-  scan<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T>>;
+  scan<T>(data: T, op: Operator<T>, options?: MaybeInto<T>): Promise<T>;
   scan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.scan);
     return this.#run(call, scan(call, data, op, options, false));
   }
 
   /** The reduction of the ranks before this one: `undefined` on rank 0. */
-  exscan<T>(data: T, op: Operator<Widened<T>>, options?: MaybeInto<T>): Promise<Widened<T> | undefined>;
+  exscan<T>(data: T, op: Operator<T>, options?: MaybeInto<T>): Promise<T | undefined>;
   exscan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.exscan);
     return this.#run(call, scan(call, data, op, options, true));
@@ -214,7 +205,7 @@ export class Communicator {
   }
 
   /** Every rank's value on the root, and `undefined` elsewhere. With `into`, the arrays are joined. */
-  gather<T>(data: T, options?: Rooted & { readonly into?: undefined }): Promise<Widened<T>[] | undefined>;
+  gather<T>(data: T, options?: Rooted & { readonly into?: undefined }): Promise<T[] | undefined>;
   gather<A extends TypedArray>(data: A, options: Rooted & Into<A | undefined>): Promise<A | undefined>;
   gather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.gather);
@@ -223,7 +214,8 @@ export class Communicator {
 
   /** Every rank's value, on every rank. With `into`, the arrays are joined. */
   allgather<A extends TypedArray>(data: A, options: Into<A>): Promise<A>;
-  allgather<T>(data: T, options?: { readonly into?: undefined }): Promise<Widened<T>[]>;
+  allgather<T>(data: T, options?: { readonly into?: undefined }): Promise<T[]>;
+  allgather<A extends TypedArray>(data: A, options?: MaybeInto<A>): Promise<A | A[]>;
   allgather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.allgather);
     return this.#run(call, allgather(call, data, options));
@@ -241,13 +233,14 @@ export class Communicator {
   exchange<A extends TypedArray>(parts: A | readonly A[], options: Into<A>): Promise<A>;
   exchange<A extends TypedArray>(parts: A, options?: { readonly into?: undefined }): Promise<A[]>;
   exchange<T>(parts: readonly T[], options?: { readonly into?: undefined }): Promise<T[]>;
+  exchange<A extends TypedArray>(parts: A | readonly A[], options?: MaybeInto<A>): Promise<A | A[]>;
   exchange(parts: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.exchange);
     return this.#run(call, exchange(call, parts, options));
   }
 
   /** Rank `i`'s data goes to rank `perm[i]`. */
-  permute<T>(data: T, perm: ArrayLike<number>, options?: MaybeInto<T>): Promise<Widened<T>>;
+  permute<T>(data: T, perm: ArrayLike<number>, options?: MaybeInto<T>): Promise<T>;
   permute(data: unknown, perm: ArrayLike<number>, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.permute);
     return this.#run(call, permute(call, data, perm, options));
@@ -294,8 +287,14 @@ export class Communicator {
   sharedArray<A extends TypedArray>(
     Type: ArrayType<A>,
     length: number,
-    options?: { readonly block?: number },
-  ): Promise<SharedArray<A>> {
+    options?: Blocked,
+  ): Promise<SharedArray<A>>;
+  sharedArray<C extends ArrayType>(
+    Type: C,
+    length: number,
+    options?: Blocked,
+  ): Promise<SharedArray<InstanceType<C>>>;
+  sharedArray(Type: ArrayType, length: number, options?: Blocked): Promise<SharedArray> {
     this.group.window ??= new Window(this.group);
     const call = new Collective(this.group, Shape.sharedArray);
     return this.#run(call, createSharedArray(call, this.#composite, Type, length, options));

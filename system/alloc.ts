@@ -24,7 +24,9 @@ let nextCollection = FIRST_COLLECTION;
 let bytesInUse = 0;
 
 /** A zero-filled array in the rank's heap, which kernels and same-host collectives use without copying. */
-export function alloc<T extends TypedArray>(Type: ArrayType<T>, length: number): T {
+export function alloc<T extends TypedArray>(Type: ArrayType<T>, length: number): T;
+export function alloc<C extends ArrayType>(Type: C, length: number): InstanceType<C>;
+export function alloc(Type: ArrayType, length: number): TypedArray {
   if (!(ARRAY_TYPES as readonly unknown[]).includes(Type)) {
     throw new TypeError('alloc: the first argument must be a typed array class, such as Float32Array');
   }

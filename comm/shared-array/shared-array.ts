@@ -33,6 +33,11 @@ export function* createSharedArray<T extends TypedArray>(
   return new SharedArray(group, composite, layout, yield* group.window!.expose(call, Type, layout, terms));
 }
 
+/** A method's type is compared loosely, so that any `SharedArray<T>` can stand for a `SharedArray`. */
+interface OnElements<E> {
+  combine(a: E, b: E): E;
+}
+
 /** An array spread over a communicator's ranks. Writes are visible to all after its next collective. */
 export class SharedArray<T extends TypedArray = TypedArray> {
   readonly length: number;
@@ -73,7 +78,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
     return this.#run('get', this.#get(start, count));
   }
 
-  put(start: number, array: T | readonly T[number][]): Promise<void> {
+  put(start: number, array: ArrayLike<T[number]>): Promise<void> {
     return this.#window.track(this.#run('put', this.#put(start, array)));
   }
 
@@ -84,10 +89,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
 
   /** One value from all the elements, or a range of them, on every rank. Sums never wrap. */
   reduce(op: 'minloc' | 'maxloc', range?: Partial<Share>): Promise<Located & { value: T[number] }>;
-  reduce(
-    op: ElementOperator | ((a: T[number], b: T[number]) => T[number]),
-    range?: Partial<Share>,
-  ): Promise<T[number]>;
+  reduce(op: ElementOperator | OnElements<T[number]>['combine'], range?: Partial<Share>): Promise<T[number]>;
   reduce(op: Operator<T[number]>, range: Partial<Share> = {}): Promise<unknown> {
     const { start = 0, count = this.length - start } = range;
     const terms = (): string => {
@@ -110,11 +112,12 @@ export class SharedArray<T extends TypedArray = TypedArray> {
 
   /** Inclusive, in global index order: in place, or into an array of the same layout. */
   prefixReduce(
-    op: ElementOperator | ((a: T[number], b: T[number]) => T[number]),
+    op: ElementOperator | OnElements<T[number]>['combine'],
     options: { readonly into?: SharedArray<T> } = {},
   ): Promise<SharedArray<T>> {
     const { into = this } = options;
     const terms = (): string => {
+      checkOptions(options);
       if (options instanceof SharedArray) throw new TypeError('options go in an object: write { into }');
       const isAlike = into instanceof SharedArray && into.#group === this.#group && into.#type === this.#type;
       if (!isAlike || !into.#layout.isSame(this.#layout)) {
@@ -128,7 +131,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
   }
 
   /** In place and stable, in global index order. */
-  sort(options?: { readonly compare?: (a: T[number], b: T[number]) => number }): Promise<SharedArray<T>> {
+  sort(options?: { compare?(a: T[number], b: T[number]): number }): Promise<SharedArray<T>> {
     return this.#composite(
       'sharedArray.sort',
       () => (checkOptions(options), this.#name),
@@ -190,7 +193,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
     return whole;
   }
 
-  *#put(start: number, array: T | readonly T[number][]): Steps<void> {
+  *#put(start: number, array: ArrayLike<T[number]>): Steps<void> {
     const whole = this.#asElements(array);
     this.#checkRange(start, whole.length);
     const { id, parts } = this.#exposed;
@@ -204,7 +207,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
     yield* all(open);
   }
 
-  #asElements(array: T | readonly T[number][]): TypedArray {
+  #asElements(array: ArrayLike<T[number]>): TypedArray {
     const Type = typeOf(this.local);
     if (Array.isArray(array)) return new Type(array as never);
     if (elementCode(arrayCode(array)) !== this.#type) {

@@ -135,6 +135,7 @@ async function checkMisuse(comm) {
   await assert.rejects(array.reduce('mean'), /`op`/);
   await assert.rejects(array.prefixReduce('sum', { into: longer }), /`into`/);
   await assert.rejects(array.prefixReduce('sum', longer), /options/);
+  await assert.rejects(array.prefixReduce('sum', 3), /options/);
   await assert.rejects(
     array.sort((a, b) => b - a),
     /options/,
