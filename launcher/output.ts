@@ -2,6 +2,7 @@
 import { fstatSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isatty } from 'node:tty';
+import { LaunchError, Status } from './errors.ts';
 import type { StreamName } from './messages.ts';
 import type { Flags } from './options/table.ts';
 
@@ -22,9 +23,21 @@ function standardStream(name: StreamName, onError: (error: Error) => void): Dest
   };
 }
 
+export function cannotWrite({ message }: Error): LaunchError {
+  return new LaunchError(Status.failed, `cannot write the output: ${message}`);
+}
+
+function create(path: string): number {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    return openSync(path, 'w');
+  } catch (error) {
+    throw cannotWrite(error as Error);
+  }
+}
+
 function file(path: string, onError: (error: Error) => void): Destination {
-  mkdirSync(dirname(path), { recursive: true });
-  const descriptor = openSync(path, 'w');
+  const descriptor = create(path);
   const write = (bytes: Buffer, done: () => void) => {
     try {
       writeFileSync(descriptor, bytes);

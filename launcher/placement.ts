@@ -29,12 +29,15 @@ function shareOut(total: number, room: number[], slots: number[]): number[] {
   return shares.map((share, index) => share + extra[index]);
 }
 
-/** Indices into `room`, one host after another, passing over those that are full until all are. */
-function dealOut(total: number, room: number[]): number[] {
+/** Indices into `room`, one after another from `first`, passing over hosts that are full until all are. */
+function dealOut(total: number, room: number[], first: number): number[] {
   const order: number[] = [];
   const mostRoom = Math.max(...room);
   for (let round = 0; order.length < total; round++) {
-    for (const [index, free] of room.entries()) if (round < free || round >= mostRoom) order.push(index);
+    for (const step of room.keys()) {
+      const index = (first + step) % room.length;
+      if (round < room[index] || round >= mostRoom) order.push(index);
+    }
   }
   return order.slice(0, total);
 }
@@ -45,6 +48,7 @@ export function placeRanks(demands: Demand[], flags: Flags): string[][] {
   const perHost = flags.ppn ?? (typeof mapBy === 'number' ? mapBy : undefined);
   const used = new Map<string, number>();
 
+  let lastHost: string | undefined;
   return demands.map(({ count, slots }) => {
     const capacity = slots.map((entry) => perHost ?? entry.count);
     const room = slots.map(({ host }, index) => Math.max(capacity[index] - (used.get(host) ?? 0), 0));
@@ -53,10 +57,11 @@ export function placeRanks(demands: Demand[], flags: Flags): string[][] {
 
     const order =
       mapBy === 'node'
-        ? dealOut(total, room)
+        ? dealOut(total, room, slots.findIndex(({ host }) => host === lastHost) + 1)
         : shareOut(total, room, capacity).flatMap((share, index) => Array<number>(share).fill(index));
     for (const index of order) used.set(slots[index].host, (used.get(slots[index].host) ?? 0) + 1);
 
+    lastHost = slots[order.at(-1)!].host;
     const full = flags.nooversubscribe && slots.find(({ host, count }) => used.get(host)! > count);
     if (full) {
       const excess = `${used.get(full.host)} ranks on ${full.host}, which has ${full.count} slots`;

@@ -8,7 +8,7 @@ import { Status, statusOfSignal } from './errors.ts';
 import { Input } from './input.ts';
 import type { AgentHandle, Order, Plan, Report } from './messages.ts';
 import type { Request } from './options/request.ts';
-import { Output } from './output.ts';
+import { cannotWrite, Output } from './output.ts';
 import { makePlans } from './plans.ts';
 import type { Study } from './study.ts';
 
@@ -46,10 +46,8 @@ export class Supervisor {
     });
     this.#output = new Output(request.flags);
     this.#output.route(this.#hosts);
-    this.#output.onError = ({ code, message }) => {
-      if (code === 'EPIPE') this.#fail({ status: statusOfSignal('SIGPIPE'), message: '' });
-      else this.#fail({ status: Status.failed, message: `cannot write the output: ${message}` });
-    };
+    this.#output.onError = (error) =>
+      this.#fail(error.code === 'EPIPE' ? { status: statusOfSignal('SIGPIPE'), message: '' } : cannotWrite(error));
   }
 
   /** The job's exit status, once its processes are gone and its output is written. */

@@ -1,11 +1,11 @@
 // Turns a program's name into the command that runs it on this host.
-import { accessSync, constants, statSync } from 'node:fs';
-import { basename, delimiter, resolve } from 'node:path';
+import { accessSync, constants, mkdtempSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { basename, delimiter, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { distPath } from '../../rank/control/dist.ts';
 import { LaunchError, Status } from '../errors.ts';
 import type { Plan, Program } from '../messages.ts';
-import { builtInPrograms } from '../package.ts';
+import { builtInPrograms, installedLibrary } from '../package.ts';
 
 export interface Command {
   file: string;
@@ -35,6 +35,13 @@ function exists(path: string, kind: 'isFile' | 'isDirectory'): boolean {
   }
 }
 
+/** A folder in which `require` finds the launcher's own copy of tsmpi. */
+function lendLibrary(scratch: string): string {
+  const folder = mkdtempSync(join(scratch, 'modules-'));
+  symlinkSync(distPath('..'), join(folder, 'tsmpi'));
+  return folder;
+}
+
 /** `scratch` is a private folder that lasts as long as the job. */
 export async function resolveCommand(program: Program, plan: Plan, scratch: string): Promise<Command> {
   const { host, launcherFolder } = plan;
@@ -59,10 +66,17 @@ export async function resolveCommand(program: Program, plan: Plan, scratch: stri
   const preload = importFlag('launcher/preload/main.js');
 
   const script = /\.(m?ts|[mc]?js)$/.test(name) && [here, ...onPath].find((path) => exists(path, 'isFile'));
-  if (script && script.endsWith('js')) return node(preload, script);
   if (script) {
+    const hooks = importFlag('launcher/typescript/register/main.js');
+    const hasLibrary = installedLibrary(realpathSync(script)) !== undefined;
+    if (!hasLibrary) {
+      const { NODE_PATH } = { ...process.env, ...variables };
+      variables.NODE_PATH = [NODE_PATH, lendLibrary(scratch)].filter(Boolean).join(delimiter);
+    }
+    // `import` ignores NODE_PATH, so it takes hooks to lend it the library.
+    if (script.endsWith('js')) return hasLibrary ? node(preload, script) : node(preload, hooks, script);
     const compiled = await (await import('../typescript/precompile.ts')).precompile(script, scratch);
-    if (!compiled) return node(preload, importFlag('launcher/typescript/register/main.js'), script);
+    if (!compiled) return node(preload, hooks, script);
     // The preload takes the first of these two paths out of the arguments.
     return node('--enable-source-maps', `${preload}?compiled`, compiled, script);
   }

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { PluginBuild } from 'esbuild';
 import { distPath } from '../../rank/control/dist.ts';
+import { installedLibrary } from '../package.ts';
 
 export const esbuild = createRequire(import.meta.url)('esbuild') as typeof import('esbuild');
 
@@ -62,19 +63,11 @@ async function createResolver(): Promise<PluginBuild> {
 
 /** The file that an import means in TypeScript: with no extension, by its .js name, or through tsconfig's paths. */
 export async function findModule(specifier: string, importer: string): Promise<string | undefined> {
-  if (specifier === 'tsmpi') return findLibrary(importer);
+  // A program outside any project gets the launcher's own copy.
+  if (specifier === 'tsmpi') return installedLibrary(importer) ?? distPath('index.js');
   const options = { kind: 'import-statement', importer, resolveDir: dirname(importer) } as const;
   const { path, suffix, external } = await (
     await (resolver ??= createResolver())
   ).resolve(specifier, options);
   return path && !suffix && !external ? path : undefined;
-}
-
-/** A program outside any project gets the launcher's own copy. */
-function findLibrary(importer: string): string {
-  try {
-    return createRequire(importer).resolve('tsmpi');
-  } catch {
-    return distPath('index.js');
-  }
 }

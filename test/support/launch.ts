@@ -79,3 +79,8 @@ export function launch(args: (string | number)[], options?: RunOptions): Promise
 export function sortedLines(text: string): string[] {
   return text.split('\n').filter(Boolean).sort();
 }
+
+/** The command that runs a script in sh. */
+export function shell(script: string): string[] {
+  return ['sh', '-c', script];
+}
