@@ -5,6 +5,8 @@ import { Communicator } from '../comm/communicator.ts';
 import type { Engine } from '../comm/engine/engine.ts';
 import { Fifo } from '../comm/engine/fifo.ts';
 import type { Call } from '../comm/engine/progress.ts';
+import type { Steps } from '../comm/engine/request.ts';
+import { ArrayOperand } from '../comm/reduction/operand.ts';
 import { Kernel } from '../kernels/kernel.ts';
 import { Queue } from '../kernels/queue/queue.ts';
 import type { Job } from './control/job.ts';
@@ -41,6 +43,7 @@ export async function study(join: () => Promise<Joined>): Promise<Communicator> 
     simulated = new SimulatedRank(job, engine, clock, JSON.parse(settings!) as Settings);
     chargeOperators(clock);
     watchPolling(simulated);
+    watchLoading(simulated);
     await simulated.start();
   }
   if (isTraced) {
@@ -70,11 +73,12 @@ function watchFrames(engine: Engine): void {
   engine.onDirectCopy = (dest, bytes) => tracer?.copied(dest, bytes);
   for (const { rank, lane } of engine.peers) {
     const send = lane.send.bind(lane);
-    lane.send = (envelope, payload, held) => {
-      tracer?.sent(rank, envelope, payload);
-      simulated?.stamp(rank, payload.byteLength);
-      send(envelope, payload, held);
-    };
+    lane.send = (envelope, payload, held) =>
+      asLibrary(() => {
+        tracer?.sent(rank, envelope, payload);
+        simulated?.stamp(rank, payload.byteLength);
+        send(envelope, payload, held);
+      });
   }
 }
 
@@ -118,6 +122,18 @@ function watchPolling(rank: SimulatedRank): void {
   wrap(Communicator.prototype, 'tryProbe', (call, ...args) => {
     rank.hasPolled = true;
     return call(...args);
+  });
+}
+
+/** A large reduction may wait for its kernels to load, which is no wait for a message. */
+function watchLoading(rank: SimulatedRank): void {
+  wrap(ArrayOperand.prototype, 'prepare', function* (call) {
+    rank.onLoading(1);
+    try {
+      return yield* call() as Steps<unknown>;
+    } finally {
+      rank.onLoading(-1);
+    }
   });
 }
 

@@ -37,6 +37,7 @@ section, .scroll { overflow: auto }
 .scroll { max-height: 540px }
 table { border-collapse: collapse; width: 100% }
 th, td { text-align: left; padding: 3px 12px 3px 0; border-bottom: 1px solid #e3e6e9; white-space: nowrap }
+#calls td:first-child, #blame td:first-child { white-space: normal; overflow-wrap: anywhere }
 th { font-size: 13px; position: sticky; top: 0; background: #fff }
 .bar { display: inline-block; width: 80px; height: 9px; margin-right: 8px; background: #edf0f2 }
 .bar b { display: block; height: 100%; max-width: 100%; background: #55677a }

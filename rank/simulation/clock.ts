@@ -4,8 +4,8 @@ import { createHook, executionAsyncResource } from 'node:async_hooks';
 import { cFunction, whyNoLibc } from '../../system/libc.ts';
 import type { Settings } from './protocol.ts';
 
-/** What these hooks and a cold cache add to the program's time between two calls. So much is not counted. */
-const OVERHEAD = 25e-6;
+/** What these hooks and a cold cache add to each stretch of the program. So much is not counted. */
+const OVERHEAD = 40e-6;
 const CLOCK_THREAD_CPUTIME_ID = 3;
 
 /** A wait for I/O this short is mostly for a free core, so it is not counted either. */
@@ -92,7 +92,7 @@ export class VirtualClock {
     return this.run(false, work);
   }
 
-  /** A call of the library starts a new stretch of the program. */
+  /** A stretch of the program starts when it makes a call, and when one settles. */
   renewAllowance(): void {
     this.allowance = OVERHEAD;
   }

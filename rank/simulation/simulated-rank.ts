@@ -15,8 +15,8 @@ const LONGEST_SILENCE = 250;
 
 export class SimulatedRank {
   readonly clock: VirtualClock;
-  /** Calls that have not settled, and those of them that are awaited. */
-  private readonly counts = { open: 0, awaited: 0 };
+  /** Calls that have not settled, and those of them that are awaited, and that wait for code to load. */
+  private readonly counts = { open: 0, awaited: 0, loading: 0 };
   /** Set when the program has looked for a message without waiting. */
   hasPolled = false;
   /** Runs before the rank stops for good, to be killed. */
@@ -64,6 +64,12 @@ export class SimulatedRank {
   onSettled(wasAwaited: boolean): void {
     this.counts.open--;
     if (wasAwaited) this.counts.awaited--;
+    this.clock.renewAllowance();
+  }
+
+  onLoading(change: 1 | -1): void {
+    this.counts.loading += change;
+    this.queueCheck();
   }
 
   stamp(dest: number, bytes: number): void {
@@ -104,7 +110,7 @@ export class SimulatedRank {
   }
 
   private state(): Status['state'] {
-    if (this.grants.first !== undefined) return 'running';
+    if (this.grants.first !== undefined || this.counts.loading > 0) return 'running';
     if (this.isAtRest && this.counts.open === 0) return 'done';
     return this.isAtRest || this.isWaiting() ? 'blocked' : 'running';
   }

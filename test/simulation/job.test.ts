@@ -2,6 +2,7 @@
 import t from 'tap';
 import { parseSeconds } from '../../launcher/units.ts';
 import { launch, run, TSMPIRUN } from '../support/launch.ts';
+import { ratiosToForms } from './closed-forms.ts';
 
 const SCENES = 'test/simulation/programs/scenes.ts';
 const scene = (name, options) => launch([...options.split(' '), SCENES, name]);
@@ -22,45 +23,13 @@ function prediction(stderr) {
 }
 
 await t.test('ping-pong and the collectives match their closed forms', async (t) => {
-  const [small, large, steps, share] = [8192, 1 << 20, 2, 3 / 4];
-  /** On 4 ranks: so many latencies, and so many times the size over the bandwidth. */
-  const forms = {
-    [`pingPong ${small}`]: [2, 2],
-    [`barrier ${small}`]: [steps, 0],
-    [`broadcast ${small}`]: [steps, steps],
-    [`reduce ${small}`]: [steps, steps],
-    [`allreduce ${small}`]: [steps, steps],
-    [`scan ${small}`]: [steps, steps],
-    [`reduceScatter ${small}`]: [steps, steps],
-    [`gather ${small / 2}`]: [steps, share],
-    [`allgather ${small / 2}`]: [steps, share],
-    [`scatter ${small / 2}`]: [steps, share],
-    [`exchange ${small / 2}`]: [steps, steps / 2],
-    [`permute ${small}`]: [1, 1],
-    [`pingPong ${large}`]: [3, 2],
-    [`allreduce ${large}`]: [3, 2 * share],
-    [`reduceScatter ${large}`]: [2, share],
-    [`permute ${large}`]: [2, 1],
-  };
-  for (const [latency, megabits] of [
-    [0.005, 10_000],
-    [0.005, 10],
-    [0.2, 0.1],
+  for (const [latency, bandwidth] of [
+    ['5ms', '10Gbit'],
+    ['100ms', '100Mbit'],
+    ['10ms', '1Mbit'],
   ]) {
-    const model = ['--sim-latency', `${latency}s`, '--sim-bandwidth', `${megabits}Mbit`];
-    const { stdout } = await launch([
-      '-n',
-      5,
-      ...model,
-      'test/simulation/programs/collectives.ts',
-      small / 2,
-      small,
-      large,
-    ]);
-    const times = JSON.parse(stdout);
-    for (const [name, [latencies, sizes]] of Object.entries(forms)) {
-      const expected = latencies * latency + (sizes * 8 * Number(name.split(' ')[1])) / (megabits * 1e6);
-      between(t, times[name] / expected, 0.95, 1.05, `${name} at ${latency} s and ${megabits} Mbit`);
+    for (const [name, ratio] of await ratiosToForms(latency, bandwidth)) {
+      between(t, ratio, 0.95, 1.05, `${name} at ${latency} and ${bandwidth}`);
     }
   }
 });
@@ -153,7 +122,7 @@ await t.test('faults strike at their virtual time', async (t) => {
     status: 137,
     stderr: /stopped at 100 ms/,
   });
-  t.match(await scene('hosts', '-n 2 --sim-fault kill:1@60s'), { status: 0 }, 'or never, after the end');
+  t.match(await scene('largeSum', '-n 2 --sim-fault kill:1@60s'), { status: 0 }, 'or never, after the end');
 });
 
 await t.test('a deadlock is reported', async (t) => {

@@ -64,6 +64,9 @@ const scenes = {
     return [await shared.reduce('sum'), sorted[0], sorted.at(-1), joined];
   },
 
+  /** All ranks wait for its kernels to load, with no message under way. */
+  largeSum: async () => (await world.allreduce(new Float64Array(1 << 16), 'sum')).length,
+
   deadlock: () => world.recv((rank + 1) % size),
 
   async exit() {
