@@ -8,6 +8,8 @@ const TUNSETIFF = 0x400454ca;
 const IFF_TUN_NO_PI = 0x1001;
 const POLLIN = 1;
 const STDIN = 0;
+/** A sleep ends late, so the last of a wait is spent polling. */
+const SPIN_MS = 0.15;
 
 const ioctl = cFunction<(fd: number, request: number, data: Buffer) => number>(
   'int ioctl(int, unsigned long, void *)',
@@ -36,7 +38,7 @@ console.log('ready');
 
 // Node's timers are too coarse. The line lasts until its input closes.
 while (!isReady(ends.length)) {
-  const wait = Math.max(0, Math.min(999, (underWay.first?.due ?? Infinity) - performance.now()));
+  const wait = Math.max(0, Math.min(999, (underWay.first?.due ?? Infinity) - performance.now() - SPIN_MS));
   ppoll(polled, ends.length + 1, BigInt64Array.of(0n, BigInt(Math.round(wait * 1e6))), null);
   ends.forEach((fd, end) => {
     if (!isReady(end)) return;

@@ -18,7 +18,13 @@ export async function forms(): Promise<string> {
       .map(([name, ratio]) => ({ name, percent: 100 * Math.abs(ratio - 1) }))
       .sort((a, b) => a.percent - b.percent);
     const [median, worst] = [errors[errors.length >> 1], errors.at(-1)!];
-    rows.push([latency, bandwidth, `${median.percent.toFixed(1)}%`, `${worst.percent.toFixed(1)}%`, worst.name]);
+    rows.push([
+      latency,
+      bandwidth,
+      `${median.percent.toFixed(1)}%`,
+      `${worst.percent.toFixed(1)}%`,
+      worst.name,
+    ]);
   }
   return table(['Latency', 'Bandwidth', 'Median error', 'Worst error', 'Worst case'], rows);
 }

@@ -8,7 +8,7 @@ import { quantity, table } from '../harness/tables.ts';
 const HOSTS = [1, 2, 4, 8, 16];
 const RANKS_PER_HOST = 4;
 const NETWORK = '--sim-latency 200us --sim-bandwidth 1Gbit';
-const KMEANS = 'kmeans --points 32000000 -k 60 --max-iterations 30 --verify=false';
+const KMEANS = 'kmeans --points 8000000 -k 60 --max-iterations 30 --verify=false';
 
 export async function scaling(): Promise<string> {
   const runs = [];

@@ -6,7 +6,7 @@ import { bundled, node } from '../harness/commands.ts';
 import { quantity, table } from '../harness/tables.ts';
 
 const ROUNDS = 3;
-const KMEANS = '--points 4000000 -k 60 --max-iterations 60 --verify=false --json'.split(' ');
+const KMEANS = '--points 2000000 -k 60 --max-iterations 30 --verify=false --json'.split(' ');
 
 const heat = (): string[] => [bundled('simulation/programs/heat.ts')];
 const CASES = [
@@ -28,19 +28,35 @@ const CASES = [
 ];
 
 /** Runs `work` on two hosts that reach each other only through the delay line. */
-async function overLink<T>(latency: string, bandwidth: string, work: (bed: Testbed) => Promise<T>): Promise<T> {
+async function overLink<T>(
+  latency: string,
+  bandwidth: string,
+  work: (bed: Testbed) => Promise<T>,
+): Promise<T> {
   const bed = await Testbed.up(2);
   const delayLine = [...node('simulation/delay-line.ts'), `${parseSeconds(latency)}`, ...bed.names];
   const line = start(['unshare', '--net', ...delayLine], { timeoutMs: 600_000 });
   try {
     await line.printed(/ready/);
     for (const [i, host] of bed.names.entries()) {
-      await run(['nsenter', '-t', `${line.child.pid}`, '--net', 'ip', 'link', 'set', host, 'netns', `${bed.pidOf(host)}`]);
+      await run([
+        'nsenter',
+        '-t',
+        `${line.child.pid}`,
+        '--net',
+        'ip',
+        'link',
+        'set',
+        host,
+        'netns',
+        `${bed.pidOf(host)}`,
+      ]);
       await bed.sh(
         host,
         `ip address flush dev eth0
         ip address add ${bed.address(host)} peer ${bed.address(bed.names[1 - i])} dev ${host}
         tc qdisc add dev ${host} root tbf rate ${bandwidth} burst 32k latency 50ms
+        ip link set ${host} addrgenmode none
         ip link set ${host} up`,
       );
     }
@@ -52,13 +68,14 @@ async function overLink<T>(latency: string, bandwidth: string, work: (bed: Testb
   }
 }
 
+function secondsOf({ status, stdout, stderr }: Outcome): number {
+  if (status !== 0) throw new Error(stderr);
+  return Number(stdout.trim().split('\n').at(-1));
+}
+
 async function medianSeconds(job: () => Promise<Outcome>): Promise<number> {
   const times = [];
-  while (times.length < ROUNDS) {
-    const { status, stdout, stderr } = await job();
-    if (status !== 0) throw new Error(stderr);
-    times.push(Number(stdout.trim().split('\n').at(-1)));
-  }
+  while (times.length < ROUNDS) times.push(secondsOf(await job()));
   return times.sort((a, b) => a - b)[ROUNDS >> 1];
 }
 
@@ -70,13 +87,21 @@ export async function validate(words: string[]): Promise<string> {
   for (const { name, latency, bandwidth, command } of CASES) {
     if (!words.every((word) => word === name || word === latency)) continue;
     const program = [bundled('simulation/programs/timed.ts'), ...command()];
-    const model = ['--sim-hosts', 2, '--sim-latency', latency, '--sim-bandwidth', bandwidth];
-    const predicted = await medianSeconds(() => launch([...model, ...program]));
-    const real = await overLink(latency, bandwidth, (bed) =>
-      medianSeconds(() => bed.launch(['--host', bed.names.join(','), ...program])),
-    );
-    const error = `${(100 * (predicted / real - 1)).toFixed(1)}%`;
-    rows.push([name, latency, bandwidth, quantity(predicted), quantity(real), error]);
+    const [measured, real] = await overLink(latency, bandwidth, async (bed) => {
+      const onHosts = (...args: string[]) => bed.launch(['--host', bed.names.join(','), ...args]);
+      const oneWay = secondsOf(await onHosts(bundled('simulation/programs/latency.ts')));
+      return [oneWay, await medianSeconds(() => onHosts(...program))];
+    });
+    const row = [name, `${latency}, ${bandwidth}`, quantity(real), quantity(measured)];
+    for (const given of [`${measured}s`, latency]) {
+      const model = ['--sim-hosts', 2, '--sim-latency', given, '--sim-bandwidth', bandwidth];
+      const predicted = await medianSeconds(() => launch([...model, ...program]));
+      row.push(`${quantity(predicted)} (${(100 * (predicted / real - 1)).toFixed(0)}%)`);
+    }
+    rows.push(row);
   }
-  return table(['Program', 'Latency', 'Bandwidth', 'Predicted', 'Real', 'Error'], rows);
+  return table(
+    ['Program', 'Link', 'Real', 'Measured latency', 'Predicted from it', 'From the delay alone'],
+    rows,
+  );
 }

@@ -2,7 +2,7 @@
 import { init } from 'tsmpi';
 
 const CELLS = 1000;
-const STEPS = 200;
+const STEPS = 100;
 
 const world = await init();
 const partner = 1 - world.rank;

@@ -65,7 +65,7 @@ export class Testbed {
   /** The command line that runs `command` on a host. */
   on(host: string, command: string[], cwd = ROOT): string[] {
     const spaces = ['--net', '--mount', '--uts', '--ipc', '--pid', `--wdns=${cwd}`];
-    return ['nsenter', '-t', String(this.#init(host)), ...spaces, 'env', `TMPDIR=${TMPDIR}`, ...command];
+    return ['nsenter', '-t', String(this.pidOf(host)), ...spaces, 'env', `TMPDIR=${TMPDIR}`, ...command];
   }
 
   /** Runs a shell script on a host, and throws if it fails. */
@@ -112,7 +112,7 @@ export class Testbed {
   }
 
   /** The host's process 1, whose end ends all the others. */
-  #init(host: string): number {
+  pidOf(host: string): number {
     const { pid } = this.#holders.get(host)!;
     return Number(execFileSync('pgrep', ['-P', String(pid)]));
   }
