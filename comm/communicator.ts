@@ -18,6 +18,8 @@ import { Shape, type CollectiveName } from './collectives/signature.ts';
 import { split, type Choice } from './collectives/split.ts';
 import type { Progress } from './engine/progress.ts';
 import type { Steps } from './engine/request.ts';
+import { receiveNow, sendNow, sendrecvNow } from './express/messages.ts';
+import type { Round } from './express/round.ts';
 import { Farm, packItems, type Task } from './farm.ts';
 import type { Group } from './group.ts';
 import {
@@ -70,6 +72,7 @@ export class Communicator {
   /** @internal */
   protected readonly group: Group;
   readonly #progress: Progress;
+  readonly #round: Round | undefined;
 
   /** @internal */
   constructor(group: Group) {
@@ -80,6 +83,7 @@ export class Communicator {
     this.group = group;
     Object.defineProperty(this, 'group', { enumerable: false });
     this.#progress = progress;
+    this.#round = group.round;
   }
 
   /** A rank's share of `n` items. The first `n % size` ranks get one more. */
@@ -112,18 +116,18 @@ export class Communicator {
 
   /** Up to 64 KiB completes without a matching receive, within a budget. A larger message may wait for it. */
   send(data: unknown, dest: number, options?: { readonly tag?: number }): Promise<void> {
-    return this.#progress.run(
-      new PointToPoint('send', options, false),
-      send(this.group, data, dest, options),
+    return (
+      sendNow(this.group, data, dest, options) ??
+      this.#progress.run(new PointToPoint('send', options, false), send(this.group, data, dest, options))
     );
   }
 
   recv<A extends TypedArray>(source: number, options: ReceiveOptions & Into<A>): Promise<A>;
   recv<T = unknown>(source: number, options?: ReceiveOptions): Promise<T>;
   recv(source: number, options?: ReceiveOptions): Promise<unknown> {
-    return this.#progress.run(
-      new PointToPoint('recv', options, false),
-      recv(this.group, source, options, false),
+    return (
+      receiveNow(this.group, source, options) ??
+      this.#progress.run(new PointToPoint('recv', options, false), recv(this.group, source, options, false))
     );
   }
 
@@ -152,13 +156,18 @@ export class Communicator {
     options?: ProbeOptions & MaybeInto<T>,
   ): Promise<T | undefined>;
   sendrecv(data: unknown, dest: number, source: number, options?: ReceiveOptions): Promise<unknown> {
-    const call = new PointToPoint('sendrecv', options, true);
-    return this.#progress.run(call, sendrecv(this.group, data, dest, source, options));
+    return (
+      sendrecvNow(this.group, data, dest, source, options) ??
+      this.#progress.run(
+        new PointToPoint('sendrecv', options, true),
+        sendrecv(this.group, data, dest, source, options),
+      )
+    );
   }
 
   barrier(): Promise<void> {
     const call = new Collective(this.group, Shape.barrier);
-    return this.#run(call, barrier(call));
+    return (this.#round?.barrier(call) as Promise<void>) ?? this.#run(call, barrier(call));
   }
 
   /** The root's value, on every rank. */
@@ -166,42 +175,56 @@ export class Communicator {
   broadcast<T>(data: T | null | undefined, options?: Rooted & MaybeInto<T>): Promise<T>;
   broadcast(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.broadcast);
-    return this.#run(call, broadcast(call, data, options));
+    return this.#round?.broadcast(call, data, options) ?? this.#run(call, broadcast(call, data, options));
   }
 
   /** The reduction on the root, and `undefined` elsewhere. Typed arrays reduce element by element. */
   reduce<T>(data: T, op: Operator<T>, options?: Rooted & MaybeInto<T>): Promise<T | undefined>;
   reduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.reduce);
-    return this.#run(call, reduce(call, data, op, options));
+    return (
+      this.#round?.reduce(call, data, op, options, 'root') ?? this.#run(call, reduce(call, data, op, options))
+    );
   }
 
   /** The reduction, with the same bits on every rank. */
   allreduce<T>(data: T, op: Operator<T>, options?: MaybeInto<T>): Promise<T>;
   allreduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.allreduce);
-    return this.#run(call, allreduce(call, data, op, options));
+    return (
+      this.#round?.reduce(call, data, op, options, 'all') ??
+      this.#run(call, allreduce(call, data, op, options))
+    );
   }
 
   /** The reduction of the ranks up to and including this one. */
   scan<T>(data: T, op: Operator<T>, options?: MaybeInto<T>): Promise<T>;
   scan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.scan);
-    return this.#run(call, scan(call, data, op, options, false));
+    return (
+      this.#round?.reduce(call, data, op, options, 'inclusive') ??
+      this.#run(call, scan(call, data, op, options, false))
+    );
   }
 
   /** The reduction of the ranks before this one: `undefined` on rank 0. */
   exscan<T>(data: T, op: Operator<T>, options?: MaybeInto<T>): Promise<T | undefined>;
   exscan(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.exscan);
-    return this.#run(call, scan(call, data, op, options, true));
+    return (
+      this.#round?.reduce(call, data, op, options, 'exclusive') ??
+      this.#run(call, scan(call, data, op, options, true))
+    );
   }
 
   /** This rank's `block` of the reduced array. */
   reduceScatter<A extends TypedArray>(array: A, op: Operator<A>, options?: MaybeInto<A>): Promise<A>;
   reduceScatter(array: TypedArray, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.reduceScatter);
-    return this.#run(call, reduceScatter(call, array, op, options));
+    return (
+      this.#round?.reduce(call, array, op, options, 'share') ??
+      this.#run(call, reduceScatter(call, array, op, options))
+    );
   }
 
   /** Every rank's value on the root, and `undefined` elsewhere. With `into`, the arrays are joined. */
@@ -209,7 +232,7 @@ export class Communicator {
   gather<A extends TypedArray>(data: A, options: Rooted & Into<A | undefined>): Promise<A | undefined>;
   gather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.gather);
-    return this.#run(call, gather(call, data, options));
+    return this.#round?.gather(call, data, options) ?? this.#run(call, gather(call, data, options));
   }
 
   /** Every rank's value, on every rank. With `into`, the arrays are joined. */
@@ -218,7 +241,7 @@ export class Communicator {
   allgather<A extends TypedArray>(data: A, options?: MaybeInto<A>): Promise<A | A[]>;
   allgather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.allgather);
-    return this.#run(call, allgather(call, data, options));
+    return this.#round?.allgather(call, data, options) ?? this.#run(call, allgather(call, data, options));
   }
 
   /** This rank's part of the root's `parts`: one value for each rank, or a typed array cut by `block`. */
@@ -226,7 +249,7 @@ export class Communicator {
   scatter<T>(parts: readonly T[] | null | undefined, options?: Rooted & MaybeInto<T>): Promise<T>;
   scatter(parts: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.scatter);
-    return this.#run(call, scatter(call, parts, options));
+    return this.#round?.scatter(call, parts, options) ?? this.#run(call, scatter(call, parts, options));
   }
 
   /** All-to-all: a part from each rank. `parts` is as for `scatter`. With `into`, the arrays are joined. */
@@ -236,14 +259,16 @@ export class Communicator {
   exchange<A extends TypedArray>(parts: A | readonly A[], options?: MaybeInto<A>): Promise<A | A[]>;
   exchange(parts: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.exchange);
-    return this.#run(call, exchange(call, parts, options));
+    return this.#round?.exchange(call, parts, options) ?? this.#run(call, exchange(call, parts, options));
   }
 
   /** Rank `i`'s data goes to rank `perm[i]`. */
   permute<T>(data: T, perm: ArrayLike<number>, options?: MaybeInto<T>): Promise<T>;
   permute(data: unknown, perm: ArrayLike<number>, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.permute);
-    return this.#run(call, permute(call, data, perm, options));
+    return (
+      this.#round?.permute(call, data, perm, options) ?? this.#run(call, permute(call, data, perm, options))
+    );
   }
 
   /** This rank's slice of the globally sorted sequence, as long as the slice it gave. Stable. */

@@ -1,7 +1,10 @@
+import { isFlat } from './collectives/bundle.ts';
 import { CollectiveLog } from './collectives/log.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Mailbox } from './engine/mailbox.ts';
 import type { Peer } from './engine/peer.ts';
+import type { Link } from './express/link.ts';
+import { Round } from './express/round.ts';
 import type { Window } from './shared-array/window.ts';
 import { Team } from './team.ts';
 import { show } from './values/show.ts';
@@ -25,6 +28,9 @@ export class Group {
   readonly peers: readonly Peer[];
   /** The context of each rank's direct mailbox. Each rank numbers its own, so none has to be agreed on. */
   readonly contexts: readonly number[];
+  readonly links: readonly (Link | undefined)[];
+  /** Present when its collectives may take the express path. */
+  readonly round: Round | undefined;
   readonly mailboxes: Mailboxes;
   readonly log: CollectiveLog;
   /** How messages name it. */
@@ -56,6 +62,9 @@ export class Group {
     this.neighbours = this.teamOf(hosts.get(peers[this.rank].host)!);
     this.hosts = hosts.size > 1 && hosts.size < this.size ? [...hosts.values()] : undefined;
     this.log = new CollectiveLog(this);
+    this.links = peers.map(({ link }) => link);
+    const isLinked = this.size > 1 && this.links.every((link, rank) => link || rank === this.rank);
+    this.round = isLinked && isFlat(this.everyone) ? new Round(this) : undefined;
   }
 
   rankOf(worldRank: number): number {
@@ -72,9 +81,13 @@ export class Group {
     return root === 0 ? (this.firstLeaders ??= create()) : create();
   }
 
+  isRank(value: unknown): value is number {
+    return typeof value === 'number' && value >>> 0 === value && value < this.size;
+  }
+
   /** Throws unless `value` is one of its ranks. */
   checkRank(value: unknown, name: string): asserts value is number {
-    if (typeof value === 'number' && value >>> 0 === value && value < this.size) return;
+    if (this.isRank(value)) return;
     throw new RangeError(`\`${name}\` must be a rank from 0 to ${this.size - 1}, not ${show(value)}`);
   }
 

@@ -56,10 +56,14 @@ export class PointToPoint implements Call {
   }
 }
 
+export function isTag(tag: unknown): tag is number {
+  return typeof tag === 'number' && (tag & 0x7fffffff) === tag;
+}
+
 function tagOf(options: ProbeOptions | undefined): number {
   checkOptions(options);
   const tag: unknown = options?.tag === undefined ? 0 : options.tag;
-  if (typeof tag === 'number' && (tag & 0x7fffffff) === tag) return tag;
+  if (isTag(tag)) return tag;
   throw new RangeError(`\`tag\` must be a whole number from 0 to ${0x7fffffff}, not ${show(tag)}`);
 }
 
@@ -86,7 +90,7 @@ export function sendParcel(
   dest: number,
   tag: number,
 ): Promise<void> {
-  const call = new PointToPoint(name, undefined, false);
+  const call = new PointToPoint(name, { tag }, false);
   return group.engine.progress.run(call, all([startSend(group, parcel, dest, tag)]));
 }
 
@@ -148,13 +152,14 @@ export function* sendrecv(
   dest: number,
   source: number,
   options: ReceiveOptions | undefined,
+  packed?: Parcel,
 ): Steps<unknown> {
   const tag = tagOf(options);
   const receive = source === NO_RANK ? undefined : newReceive(group, sourcePattern(group, source), options);
   let sent = DONE;
   if (dest !== NO_RANK) {
     group.checkRank(dest, 'dest');
-    sent = startSend(group, apartFrom(receive?.into, pack(data)), dest, tag);
+    sent = startSend(group, apartFrom(receive?.into, packed ?? pack(data)), dest, tag);
   }
   if (receive !== undefined) {
     group.engine.receive(group.mailboxes.direct, receive);

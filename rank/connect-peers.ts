@@ -1,6 +1,7 @@
 // Gives the engine a lane to every rank: shared memory within a host where that works, and ZeroMQ otherwise.
 import type { Engine } from '../comm/engine/engine.ts';
 import { Peer } from '../comm/engine/peer.ts';
+import { Link } from '../comm/express/link.ts';
 import { PeerMemory, type HostAbilities } from '../comm/lanes/peer-memory.ts';
 import { RingLane } from '../comm/lanes/ring.ts';
 import { SelfLane } from '../comm/lanes/self.ts';
@@ -32,7 +33,12 @@ export interface Sockets {
   close(): void;
 }
 
-export async function connectPeers(job: Job, engine: Engine): Promise<Sockets | undefined> {
+/** A rank that is traced or simulated has no express path, so that all its calls and frames are seen. */
+export async function connectPeers(
+  job: Job,
+  engine: Engine,
+  isStudied: boolean,
+): Promise<Sockets | undefined> {
   const { rank: own, size } = job;
   const hostOf = (rank: number): number =>
     tuning.ranksPerHost > 0 ? Math.floor(rank / tuning.ranksPerHost) : job.hosts.indexOf(job.hosts[rank]);
@@ -72,7 +78,15 @@ export async function connectPeers(job: Job, engine: Engine): Promise<Sockets | 
     const ring = new RingLane(rank, inbound, outbound, engine, () => sockets[rank].ringBell());
     const fail = (cause: string): never => job.fail(1, `cannot copy with rank ${rank}: ${cause}`);
     rings.push(ring);
-    return new Peer(rank, self.host, ring, true, new PeerMemory(abilities, pid, heapAddress, ring, fail));
+    const peer = new Peer(
+      rank,
+      self.host,
+      ring,
+      true,
+      new PeerMemory(abilities, pid, heapAddress, ring, fail),
+    );
+    if (!isStudied) peer.link = new Link(peer, ring, engine.progress);
+    return peer;
   };
   for (let rank = 0; rank < size; rank++) {
     const attachment = obstacles.rings ? undefined : attachments[neighbours.indexOf(rank)];
@@ -85,7 +99,7 @@ export async function connectPeers(job: Job, engine: Engine): Promise<Sockets | 
 
   const { progress } = engine;
   progress.polled = engine.peers.filter((peer) => peer.isPolled);
-  progress.isCrowded = abilities.isCrowded;
+  progress.core.setCrowded(abilities.isCrowded);
   if (rings.length > 0) {
     progress.doorbell = { setAsleep: (asleep) => rings.forEach((ring) => ring.inbound.setAsleep(asleep)) };
   }

@@ -13,7 +13,7 @@ let world: Promise<Communicator> | undefined;
 /** Joins the job, and gives the communicator of all its ranks. Without a launcher, that is this one alone. */
 export function init(): Promise<Communicator> {
   const isStudied = process.env[SIMULATION_VARIABLE] || process.env[TRACE_VARIABLE];
-  return (world ??= isStudied ? joinStudied() : join().then((joined) => joined.world));
+  return (world ??= isStudied ? joinStudied() : join(false).then((joined) => joined.world));
 }
 
 async function joinStudied(): Promise<Communicator> {
@@ -23,14 +23,14 @@ async function joinStudied(): Promise<Communicator> {
       .getBuiltinModule('async_hooks')
       .createHook({ init() {} })
       .enable();
-  return (await import('./study.ts')).study(join);
+  return (await import('./study.ts')).study(() => join(true));
 }
 
-async function join(): Promise<Joined> {
+async function join(isStudied: boolean): Promise<Joined> {
   const job = await connectJob();
   const engine = new Engine(job);
   const mailboxes = openMailboxes(engine);
-  const sockets = await connectPeers(job, engine);
+  const sockets = await connectPeers(job, engine, isStudied);
   const contexts = engine.peers.map(() => mailboxes.direct.context);
   const group = new Group(engine, engine.peers, contexts, mailboxes, 'the world');
   new Life(job, engine, sockets);

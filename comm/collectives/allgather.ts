@@ -1,7 +1,7 @@
 import { all, type Request, type Steps } from '../engine/request.ts';
 import type { Team } from '../team.ts';
 import { apartFrom } from '../values/into.ts';
-import { pack, type Parcel } from '../values/parcel.ts';
+import type { Parcel } from '../values/parcel.ts';
 import { checkOptions } from '../values/show.ts';
 import { downTree } from './broadcast.ts';
 import { bundle, bundled, isFlat, unbundle, type Parts } from './bundle.ts';
@@ -14,7 +14,7 @@ export function* allgather(call: Collective, data: unknown, options: Options | u
   checkOptions(options);
   const { everyone: team, hosts } = call.group;
   const into = options?.into;
-  const own = apartFrom(into, pack(data));
+  const own = apartFrom(into, call.pack(data));
   call.begin();
   let parts: Parts;
   if (isFlat(team)) parts = noParts(team.size);

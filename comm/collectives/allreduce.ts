@@ -5,6 +5,7 @@ import type { Team } from '../team.ts';
 import { checkOptions } from '../values/show.ts';
 import { spread } from './broadcast.ts';
 import type { Collective } from './call.ts';
+import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
 import { reduceOver } from './reduce.ts';
 import { isSliced, reduceSlices } from './slices.ts';
@@ -16,6 +17,8 @@ export function* allreduce(
   options: Options | undefined,
 ): Steps<unknown> {
   checkOptions(options);
+  const round = inOneRound(call, data, op, options?.into, 'all');
+  if (round) return yield* round;
   const operand = operandOf(data, op, options?.into);
   call.begin(operand);
   yield* allreduceOperand(call, operand);

@@ -1,11 +1,13 @@
 import type { TypedArray } from '../../system/typed-array.ts';
-import { all, State, type Request, type Steps } from '../engine/request.ts';
+import { all, type Request, type Steps } from '../engine/request.ts';
 import { childOf, headOf, shareOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
 import { filled, fits, resultOf } from '../values/into.ts';
-import { arrayCode, newArray, NOTICE, pack, type Parcel } from '../values/parcel.ts';
+import { arrayCode, newArray, NOTICE, type Parcel } from '../values/parcel.ts';
 import { checkOptions } from '../values/show.ts';
+import { isFlat } from './bundle.ts';
 import type { Collective } from './call.ts';
+import { track } from './collect.ts';
 import type { Options } from './options.ts';
 
 export function* broadcast(call: Collective, data: unknown, options: Options | undefined): Steps<unknown> {
@@ -14,7 +16,7 @@ export function* broadcast(call: Collective, data: unknown, options: Options | u
   const root = call.rootedAt(options?.root);
   const into = options?.into;
   const isRoot = group.rank === root;
-  let parcel = isRoot ? pack(data) : undefined;
+  let parcel = isRoot ? call.pack(data) : undefined;
   call.begin();
   if (group.hosts === undefined) {
     parcel = yield* spread(call, group.everyone, root, parcel, into);
@@ -40,7 +42,8 @@ export function spread(
   into: TypedArray | undefined,
 ): Steps<Parcel> {
   // Between two ranks, one message is the best way at any size.
-  return team.size <= 2 ? downTree(call, team, root, parcel, into) : bySize(call, team, root, parcel, into);
+  const isDirect = team.size <= 2 || (team.sharesMemory && isFlat(team));
+  return (isDirect ? fromRoot : bySize)(call, team, root, parcel, into);
 }
 
 function* bySize(
@@ -62,7 +65,8 @@ function* bySize(
     team.place === root ? parcel! : { type, array: isPlaced ? filled(into, length) : newArray(type, length) };
   // A plain value travels as its bytes, since only an array is received in place.
   const elements = { type: arrayCode(whole.array), array: whole.array };
-  yield* (team.sharesMemory ? fromRoot : scatterAndShare)(call, team, root, elements);
+  if (team.sharesMemory) yield* fromRoot(call, team, root, elements, elements.array);
+  else yield* scatterAndShare(call, team, root, elements);
   return whole;
 }
 
@@ -74,7 +78,7 @@ export function* downTree(
   parcel: Parcel | undefined,
   into: TypedArray | undefined,
 ): Steps<Parcel> {
-  let unsent: Request[] | undefined;
+  const sends: Request[] = [];
   for (let index = team.levels.length - 1; index >= 0; index--) {
     const level = team.levels[index];
     const head = headOf(level.start, level.end, root);
@@ -84,18 +88,30 @@ export function* downTree(
       yield received;
       parcel = received;
     } else if (team.place === head) {
-      const sent = call.send(team.ranks[child], parcel!);
-      if (sent.state !== State.Done) (unsent ??= []).push(sent);
+      track(sends, call.send(team.ranks[child], parcel!));
     }
   }
-  if (unsent) yield* all(unsent);
+  if (sends.length > 0) yield* all(sends);
   return parcel!;
 }
 
-/** On shared memory, every rank copies from the root at once. */
-function* fromRoot(call: Collective, team: Team, root: number, whole: Parcel): Steps<void> {
-  if (team.place !== root) yield call.receive(team.ranks[root], whole.array);
-  else yield* all(team.ranks.filter((_, place) => place !== root).map((rank) => call.send(rank, whole)));
+/** One step. On shared memory, every rank copies a large array from the root at once. */
+function* fromRoot(
+  call: Collective,
+  team: Team,
+  root: number,
+  parcel: Parcel | undefined,
+  into: TypedArray | undefined,
+): Steps<Parcel> {
+  if (team.place !== root) {
+    const received = call.receive(team.ranks[root], into);
+    yield received;
+    return received;
+  }
+  const sends: Request[] = [];
+  for (let step = 1; step < team.size; step++) track(sends, call.send(team.rankAfter(step), parcel!));
+  if (sends.length > 0) yield* all(sends);
+  return parcel!;
 }
 
 /** The root sends each other rank one slice, which that rank sends to the rest: no link carries more than n. */

@@ -1,10 +1,10 @@
 import type { TypedArray } from '../../system/typed-array.ts';
 import { Kind, type Signature } from '../engine/frame.ts';
 import type { Call } from '../engine/progress.ts';
-import { Receive, type Request, type Verifier } from '../engine/request.ts';
+import { DONE, Receive, type Request, type Verifier } from '../engine/request.ts';
 import type { Group } from '../group.ts';
 import type { Operand } from '../reduction/operand.ts';
-import { NOTHING, type Parcel } from '../values/parcel.ts';
+import { NOTHING, pack, type Parcel } from '../values/parcel.ts';
 import { messageOf, traceOf } from '../values/show.ts';
 import { describeSignature, isSame, nameOf, NO_ROOT, operandShape } from './signature.ts';
 
@@ -21,6 +21,10 @@ export class Collective implements Call, Signature, Verifier {
   root = NO_ROOT;
   length = 0;
   private stage: number = Stage.Checking;
+  /** Whether the express path has sent all its messages. */
+  private hasSent = false;
+  /** The caller's plain value, if the express path has encoded it in vain. */
+  encoded: Parcel | undefined = undefined;
   private failure: string | undefined = undefined;
 
   constructor(group: Group, shape: number) {
@@ -66,11 +70,23 @@ export class Collective implements Call, Signature, Verifier {
     this.group.log.record(this);
   }
 
+  beginExpress(): void {
+    this.hasSent = true;
+    this.begin();
+  }
+
+  pack(data: unknown): Parcel {
+    const parcel = this.encoded ?? pack(data);
+    this.encoded = undefined;
+    return parcel;
+  }
+
   end(): void {
     this.stage = Stage.Ended;
   }
 
   send(rank: number, parcel: Parcel): Request {
+    if (this.hasSent) return DONE;
     const { engine, peers, contexts } = this.group;
     return engine.send(peers[rank], contexts[rank] + 1, this.sequence, this, parcel);
   }

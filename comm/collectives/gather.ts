@@ -1,7 +1,6 @@
 import type { Steps } from '../engine/request.ts';
 import { childOf, headOf, type Team } from '../team.ts';
 import { apartFrom } from '../values/into.ts';
-import { pack } from '../values/parcel.ts';
 import { checkOptions } from '../values/show.ts';
 import { bundle, bundled, isFlat, unbundle, type Parts } from './bundle.ts';
 import type { Collective } from './call.ts';
@@ -12,7 +11,7 @@ export function* gather(call: Collective, data: unknown, options: Options | unde
   checkOptions(options);
   const team = call.group.everyone;
   const root = call.rootedAt(options?.root);
-  const own = pack(data);
+  const own = call.pack(data);
   call.begin();
   const inBundle = isFlat(team) ? undefined : bundled(own);
   const parts = isFlat(team) ? undefined : yield* gatherBundles(call, team, root, [inBundle]);

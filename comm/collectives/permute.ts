@@ -1,6 +1,5 @@
 import { State, type Steps } from '../engine/request.ts';
 import { apartFrom, resultOf } from '../values/into.ts';
-import { pack } from '../values/parcel.ts';
 import { checkOptions, show } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import type { Options } from './options.ts';
@@ -16,8 +15,10 @@ export function* permute(
   checkOptions(options);
   const { rank, size } = call.group;
   const source = sourceIn(perm, rank, size);
+  if (source < 0)
+    throw new RangeError(`\`perm\` must hold each rank from 0 to ${size - 1} once, not ${show(perm)}`);
   const into = options?.into;
-  const own = apartFrom(into, pack(data));
+  const own = apartFrom(into, call.pack(data));
   call.length = permutationCode(perm);
   call.begin();
   if (source === rank) {
@@ -32,15 +33,21 @@ export function* permute(
   return resultOf(received, into, false);
 }
 
-/** The rank that sends to `rank`. Throws unless `perm` holds each rank once. */
-function sourceIn(perm: ArrayLike<number>, rank: number, size: number): number {
-  const sources = new Array<number | undefined>(size);
-  let isValid = perm?.length === size;
-  for (let source = 0; isValid && source < size; source++) {
+/** For each rank, the number of the last check that found it in a `perm`. */
+const lastSeen: number[] = [];
+let checks = 0;
+
+/** The rank that sends to `rank`, or -1 unless `perm` holds each rank once. */
+export function sourceIn(perm: ArrayLike<number>, rank: number, size: number): number {
+  if (perm?.length !== size) return -1;
+  while (lastSeen.length < size) lastSeen.push(0);
+  checks++;
+  let found = -1;
+  for (let source = 0; source < size; source++) {
     const dest = perm[source];
-    isValid = Number.isInteger(dest) && dest >= 0 && dest < size && sources[dest] === undefined;
-    sources[dest] = source;
+    if (!Number.isInteger(dest) || dest < 0 || dest >= size || lastSeen[dest] === checks) return -1;
+    lastSeen[dest] = checks;
+    if (dest === rank) found = source;
   }
-  if (isValid) return sources[rank]!;
-  throw new RangeError(`\`perm\` must hold each rank from 0 to ${size - 1} once, not ${show(perm)}`);
+  return found;
 }

@@ -7,6 +7,7 @@ import { arrayCode, newArray } from '../values/parcel.ts';
 import { checkOptions, show } from '../values/show.ts';
 import { allreduceOperand } from './allreduce.ts';
 import type { Collective } from './call.ts';
+import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
 import { isSliced, reduceSlices } from './slices.ts';
 
@@ -21,6 +22,8 @@ export function* reduceScatter(
   if (type < 0) throw new TypeError(`reduceScatter takes a typed array, not ${show(data)}`);
   const team = call.group.everyone;
   const into = options?.into;
+  const round = inOneRound(call, data, op, into, 'share');
+  if (round) return yield* round;
   const operand = operandOf(data, op, undefined);
   call.begin(operand);
   if (isSliced(operand, team)) {

@@ -4,6 +4,7 @@ import { FUNCTION } from '../reduction/operators.ts';
 import { childOf, headOf, type Team } from '../team.ts';
 import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
+import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
 import { isSliced, reduceSlices } from './slices.ts';
 
@@ -16,6 +17,8 @@ export function* reduce(
   checkOptions(options);
   const { group } = call;
   const root = call.rootedAt(options?.root);
+  const round = inOneRound(call, data, op, options?.into, 'root');
+  if (round) return yield* round;
   const isRoot = group.rank === root;
   const operand = operandOf(data, op, isRoot ? options?.into : undefined);
   if (!isRoot) operand.keepPrivate();

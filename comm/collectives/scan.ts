@@ -3,6 +3,7 @@ import { operandOf, type ArrayOperand, type Operand } from '../reduction/operand
 import type { Team } from '../team.ts';
 import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
+import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
 import { isSliced, reduceSlices } from './slices.ts';
 
@@ -14,6 +15,9 @@ export function* scan(
   isExclusive: boolean,
 ): Steps<unknown> {
   checkOptions(options);
+  const extent = isExclusive ? 'exclusive' : 'inclusive';
+  const round = inOneRound(call, data, op, options?.into, extent);
+  if (round) return yield* round;
   const team = call.group.everyone;
   const hasResult = !isExclusive || team.place > 0;
   const operand = operandOf(data, op, hasResult ? options?.into : undefined);
@@ -25,7 +29,7 @@ export function* scan(
     const output = hasResult ? operand.output() : undefined;
     const audience = isExclusive ? 'later' : 'all';
     yield* reduceSlices(call, team, operand, {
-      extent: isExclusive ? 'exclusive' : 'inclusive',
+      extent,
       audience,
       output,
     });

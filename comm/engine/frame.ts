@@ -92,6 +92,28 @@ export function payloadBytes(view: DataView, at: number): number {
   return view.getInt32(at + 4, true);
 }
 
+export function payloadType(view: DataView, at: number): number {
+  return view.getUint8(at + 1);
+}
+
+/** Whether the header is that of a Whole frame with this address and signature. */
+export function isWholeFor(
+  view: DataView,
+  at: number,
+  context: number,
+  tag: number,
+  own: Signature,
+): boolean {
+  return (
+    view.getUint8(at) === Kind.Whole &&
+    view.getInt32(at + 8, true) === context &&
+    view.getInt32(at + 12, true) === tag &&
+    view.getInt32(at + 16, true) === own.shape &&
+    view.getInt32(at + 20, true) === own.root &&
+    view.getFloat64(at + 24, true) === own.length
+  );
+}
+
 /** The frame whose header is at `at`, and whose payload is at `byteOffset` in `buffer`. */
 export function readFrame(
   source: number,
@@ -101,7 +123,7 @@ export function readFrame(
   byteOffset: number,
   lease: number,
 ): Frame {
-  const type = view.getUint8(at + 1);
+  const type = payloadType(view, at);
   const byteLength = payloadBytes(view, at);
   const isNothing = byteLength === 0 && type === NOTHING.type;
   return {

@@ -1,9 +1,9 @@
-import type { TypedArray } from '../../system/typed-array.ts';
+import type { Link } from '../express/link.ts';
 import type { PeerMemory } from '../lanes/peer-memory.ts';
 import { tuning } from '../tuning.ts';
 import { NOTHING, type Parcel } from '../values/parcel.ts';
 import { Fifo } from './fifo.ts';
-import { Envelope, Kind, type Lane, type Signature } from './frame.ts';
+import { Envelope, Kind, UNSIGNED, type Lane, type Signature } from './frame.ts';
 import type { Incoming } from './incoming.ts';
 import type { Outgoing } from './outgoing.ts';
 
@@ -24,6 +24,8 @@ export class Peer {
   readonly isPolled: boolean;
   /** Present when the two ranks share memory. */
   readonly memory: PeerMemory | undefined;
+  /** Present when small calls may take the express path. */
+  link: Link | undefined = undefined;
   /** Frames, each way. */
   sent = 0;
   received = 0;
@@ -44,26 +46,36 @@ export class Peer {
     this.memory = memory;
   }
 
-  /** Sends a frame that is addressed to a mailbox. */
-  post(kind: number, context: number, tag: number, signature: Signature, { type, array }: Parcel): void {
+  /** Counts a frame that is about to be sent, and gives its envelope, which lasts until the next one. */
+  address(kind: number, type: number, context: number, tag: number, signature: Signature): Envelope {
+    envelope.kind = kind;
+    envelope.type = type;
     envelope.context = context;
+    envelope.tag = tag;
     envelope.shape = signature.shape;
     envelope.root = signature.root;
-    this.transmit(kind, type, tag, signature.length, array, false);
+    envelope.length = signature.length;
+    this.sent++;
+    return envelope;
+  }
+
+  /** Sends a frame that is addressed to a mailbox. */
+  post(kind: number, context: number, tag: number, signature: Signature, { type, array }: Parcel): void {
+    this.lane.send(this.address(kind, type, context, tag, signature), array, false);
   }
 
   /** Sends a frame about an offer or the budget. */
   tell(kind: number, id: number, length: number, { type, array } = NOTHING): void {
-    envelope.context = envelope.shape = envelope.root = 0;
-    this.transmit(kind, type, id, length, array, false);
+    this.address(kind, type, 0, id, UNSIGNED).length = length;
+    this.lane.send(envelope, array, false);
   }
 
   /** Sends an offer's bytes from `offset`. `cost` is what they took of the budget. */
   sendChunk(id: number, offset: number, bytes: Uint8Array, cost: number, held: boolean): void {
-    envelope.context = envelope.shape = 0;
+    this.address(Kind.Chunk, NOTHING.type, 0, id, UNSIGNED).length = offset;
     envelope.root = cost;
     this.credit -= cost;
-    this.transmit(Kind.Chunk, NOTHING.type, id, offset, bytes, held);
+    this.lane.send(envelope, bytes, held);
   }
 
   canAfford(byteLength: number): boolean {
@@ -76,21 +88,5 @@ export class Peer {
     if (this.owed * 8 < tuning.budgetBytes) return;
     this.tell(Kind.Credit, 0, this.owed);
     this.owed = 0;
-  }
-
-  private transmit(
-    kind: number,
-    type: number,
-    tag: number,
-    length: number,
-    payload: TypedArray,
-    held: boolean,
-  ): void {
-    envelope.kind = kind;
-    envelope.type = type;
-    envelope.tag = tag;
-    envelope.length = length;
-    this.sent++;
-    this.lane.send(envelope, payload, held);
   }
 }

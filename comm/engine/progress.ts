@@ -1,7 +1,10 @@
 // Runs calls to their end. A waiting rank spins on its lanes for a bounded time, letting the event loop turn
 // now and then, and after that sleeps in the event loop until a peer rings.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { yieldProcessor } from '../../system/scheduler.ts';
+import { Core } from './core.ts';
 import { Fifo } from './fifo.ts';
+import { Outcomes } from './outcomes.ts';
 import type { Peer } from './peer.ts';
 import type { Request, Steps, Waiter } from './request.ts';
 
@@ -33,8 +36,6 @@ const BURST = 0.1;
 const YIELD_AFTER = 0.04;
 const SPIN_FOR = 5;
 const LINGER_FOR = 0.3;
-/** About 2 µs of polling, which covers a peer that is in the same call. */
-const QUICK_POLLS = 128;
 /** The most that one poll takes from a peer, so that a sender far ahead is not copied out of its ring. */
 const FRAMES_PER_POLL = 32;
 
@@ -66,13 +67,13 @@ export class Progress {
   polled: Peer[] = [];
   /** Absent when no other rank shares memory with this one, so that spinning would find nothing. */
   doorbell: Doorbell | undefined = undefined;
-  /** Whether this host has more ranks than cores. */
-  isCrowded = false;
+  readonly core = new Core();
   /** Told when the rank starts to communicate after a sleep. */
   onWake: () => void = () => {};
   isAwake = false;
 
   private readonly ready = new Fifo<Task>();
+  private readonly outcomes = new Outcomes();
   private hasSettled = false;
   private isSpinQueued = false;
   /** Whether anything has happened since the event loop last turned. */
@@ -88,7 +89,7 @@ export class Progress {
     this.wake();
     let step: IteratorResult<Request, T>;
     try {
-      const patience = call.spinsAtOnce && this.tasks.length === 0 && !this.isCrowded ? QUICK_POLLS : 0;
+      const patience = call.spinsAtOnce && this.tasks.length === 0 ? this.core.polls : 0;
       do step = steps.next();
       while (step.done !== true && reaches(step.value, patience));
     } catch (error) {
@@ -96,14 +97,18 @@ export class Progress {
       return Promise.reject(error as Error);
     }
     if (step.done !== true) return this.open(new Task(this, call, steps, step.value)) as Promise<T>;
+    return this.settle(step.value);
+  }
+
+  /** The outcome of a call that has ended before it returns. `into` is the call's, if it has one. */
+  settle<T>(value: T, into?: object): Promise<T> {
     if (this.tasks.length > 0) this.runReady();
-    const { value } = step;
-    return this.isTurnDue() ? new Promise((resolve) => setImmediate(resolve, value)) : Promise.resolve(value);
+    return this.isTurnDue() ? nextTurn(value) : this.outcomes.of(value, into);
   }
 
   /** A promise to await if timers and I/O are due a turn, for a loop that might never wait otherwise. */
   turnIfDue(): Promise<void> | undefined {
-    return this.isTurnDue() ? new Promise((resolve) => setImmediate(resolve)) : undefined;
+    return this.isTurnDue() ? nextTurn() : undefined;
   }
 
   /** Notes activity, and keeps the rank polling until that has died down. */
@@ -192,12 +197,12 @@ export class Progress {
     let waited = 0;
     while (!this.hasSettled && this.tasks.length > 0) {
       const { request } = this.tasks[this.tasks.length - 1];
-      if (reaches(request, this.isCrowded ? 0 : QUICK_POLLS) || this.poll()) {
+      if (reaches(request, this.core.polls) || this.poll()) {
         this.runReady();
         if (this.hasSettled) break;
       } else if (!this.expectsSameHost()) {
         return;
-      } else if (this.isCrowded || waited > YIELD_AFTER) {
+      } else if (this.core.review(request.peer?.memory?.ring) || waited > YIELD_AFTER) {
         yieldProcessor();
         // The clock can wait when the hand-over has brought the message.
         if (reaches(request, 0)) {
@@ -223,6 +228,7 @@ export class Progress {
 
   /** Runs at every turn of the event loop while the rank is awake. */
   private readonly turn = (): void => {
+    this.outcomes.forget();
     this.poll();
     this.runReady();
     const now = (this.lastTurn = performance.now());

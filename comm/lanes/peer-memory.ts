@@ -21,10 +21,10 @@ const GRACE_MS = 3000;
 export class PeerMemory {
   readonly isCrowded: boolean;
   readonly mapsHeap: boolean;
+  readonly ring: RingLane;
   private readonly host: HostAbilities;
   private readonly pid: number;
   private readonly heapAddress: number;
-  private readonly ring: RingLane;
   private readonly fail: (message: string) => never;
   private lastTicket = 0;
 

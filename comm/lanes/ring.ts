@@ -8,13 +8,15 @@ import {
   HEADER_BYTES,
   Lease,
   payloadBytes,
+  payloadType,
   readFrame,
   WHOLE_BYTES,
   writeRestOfHeader,
   type Frame,
   type Lane,
 } from '../engine/frame.ts';
-import { copyInto, ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
+import { copier } from '../values/copier.ts';
+import { ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
 
 const LINE = 64;
 const CONTROL_BYTES = 65536;
@@ -29,6 +31,7 @@ export const RING_BYTES = CONTROL_BYTES + SEGMENTS * SEGMENT_BYTES;
 const SEGMENTS_READ = 0;
 const ASLEEP = 32;
 const TICKET = 64;
+const PROCESSOR = 96;
 /** A first word with this bit set is no frame: the rest of it is where the next segment starts. */
 const JUMP = 1 << 30;
 
@@ -41,11 +44,14 @@ export class Ring {
   readonly buffer: ArrayBuffer;
   readonly words: Int32Array;
   readonly view: DataView;
+  /** The whole memory as the elements of each parcel code. */
+  readonly arrays: TypedArray[];
 
   constructor(buffer: ArrayBuffer) {
     this.buffer = buffer;
     this.words = new Int32Array(buffer);
     this.view = new DataView(buffer);
+    this.arrays = STORAGE.map((Type) => new Type(buffer));
   }
 
   setAsleep(asleep: boolean): void {
@@ -69,8 +75,8 @@ export class RingLane implements Lane {
   private readonly source: number;
   private readonly engine: { deliver(frame: Frame): void };
   private readonly ringBell: () => void;
-  private readonly outboundArrays: TypedArray[];
-  private readAt = CONTROL_BYTES;
+  /** Where the next frame from the peer starts. */
+  readAt = CONTROL_BYTES;
   private writeAt = CONTROL_BYTES;
   private segmentStart = CONTROL_BYTES;
   private readonly freeSegments: number[] = [];
@@ -93,7 +99,6 @@ export class RingLane implements Lane {
     this.outbound = outbound;
     this.engine = engine;
     this.ringBell = ringBell;
-    this.outboundArrays = STORAGE.map((Type) => new Type(outbound.buffer));
     for (let index = SEGMENTS - 1; index > 0; index--) {
       this.freeSegments.push(CONTROL_BYTES + index * SEGMENT_BYTES);
     }
@@ -106,43 +111,71 @@ export class RingLane implements Lane {
   }
 
   send(envelope: Envelope, payload: TypedArray): void {
-    if (this.retry === undefined && this.write(envelope, payload)) return;
+    if (this.retry === undefined && this.write(envelope, payload, 0, payload.length)) return;
     this.backlog.push([Object.assign(new Envelope(), envelope), payload]);
     this.retry ??= setInterval(() => this.flush(), 1).unref();
   }
 
   poll(): boolean {
-    const { words, view, buffer } = this.inbound;
-    const at = this.readAt;
-    const word = Atomics.load(words, at >> 2);
-    if (word === 0) {
+    if (!this.hasFrame()) {
       if (this.retry !== undefined) this.flush();
       return false;
     }
-    if (word >= JUMP) {
-      this.readAt = word - JUMP;
-      Atomics.add(words, SEGMENTS_READ, 1);
-      return this.poll();
-    }
-    this.readAt = at + recordBytes(payloadBytes(view, at));
-    this.engine.deliver(readFrame(this.source, view, at, buffer, at + HEADER_BYTES, Lease.Borrowed));
+    const { view, buffer } = this.inbound;
+    const frame = readFrame(this.source, view, this.readAt, buffer, this.payloadAt(), Lease.Borrowed);
+    this.dropHead();
+    this.engine.deliver(frame);
     return true;
   }
 
-  private write(envelope: Envelope, payload: TypedArray): boolean {
-    const { byteLength } = payload;
+  /** Whether a frame has come. If so it is the head, whose bytes last until this is next called. */
+  hasFrame(): boolean {
+    const { words } = this.inbound;
+    const word = Atomics.load(words, this.readAt >> 2);
+    if (word < JUMP) return word !== 0;
+    this.readAt = word - JUMP;
+    Atomics.add(words, SEGMENTS_READ, 1);
+    return Atomics.load(words, this.readAt >> 2) !== 0;
+  }
+
+  headType(): number {
+    return payloadType(this.inbound.view, this.readAt);
+  }
+
+  headBytes(): number {
+    return payloadBytes(this.inbound.view, this.readAt);
+  }
+
+  payloadAt(): number {
+    return this.readAt + HEADER_BYTES;
+  }
+
+  dropHead(): void {
+    this.readAt += recordBytes(this.headBytes());
+  }
+
+  /** Tells the peer this rank's processor, and says whether the peer last told the same. */
+  meetsOn(processor: number): boolean {
+    const { words } = this.outbound;
+    if (words[PROCESSOR] !== processor + 1) words[PROCESSOR] = processor + 1;
+    return this.inbound.words[PROCESSOR] === processor + 1;
+  }
+
+  /** Sends `count` elements from `from`. False if there is no room, which only a congested ring lacks. */
+  write(envelope: Envelope, payload: TypedArray, from: number, count: number): boolean {
+    const { type } = envelope;
+    const byteLength = count * ELEMENT_BYTES[type];
     const size = recordBytes(byteLength);
     const used = this.writeAt - this.segmentStart;
     if (used >= HOT_BYTES && !this.makeRoom(used + size + LINE > SEGMENT_BYTES)) return false;
-    const { words, view } = this.outbound;
+    const { words, view, arrays } = this.outbound;
     const at = this.writeAt;
     this.writeAt = at + size;
     // The receiver looks there next, and must not take old bytes for a frame.
     words[(at + size) >> 2] = 0;
     writeRestOfHeader(view, at, envelope, byteLength);
-    const { type } = envelope;
-    if (byteLength > 0)
-      copyInto(this.outboundArrays[type], payload, (at + HEADER_BYTES) / ELEMENT_BYTES[type]);
+    if (count > 0)
+      copier(type)(arrays[type], (at + HEADER_BYTES) / ELEMENT_BYTES[type], payload, from, count);
     Atomics.store(words, at >> 2, firstWord(envelope));
     if (Atomics.load(words, ASLEEP) === 1 && Atomics.exchange(words, ASLEEP, 0) === 1) this.ringBell();
     return true;
@@ -170,7 +203,9 @@ export class RingLane implements Lane {
   }
 
   private flush(): void {
-    for (let next; (next = this.backlog.first); this.backlog.shift()) if (!this.write(...next)) return;
+    for (let next; (next = this.backlog.first); this.backlog.shift()) {
+      if (!this.write(...next, 0, next[1].length)) return;
+    }
     clearInterval(this.retry);
     this.retry = undefined;
   }

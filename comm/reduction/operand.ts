@@ -193,7 +193,7 @@ export class ArrayOperand implements Operand, Parcel {
     const a = isBefore ? other.array : this.array;
     const b = isBefore ? this.array : other.array;
     const out = (this.array = this.output());
-    if (bench === undefined) return this.loop(out, a, b, this.length);
+    if (bench === undefined) return this.loop(out, 0, a, 0, b, 0, this.length);
     const inputs = [bench.own(a, type), bench.own(b, type)];
     new Fold(bench, this.code, type, inputs, [bench.own(out, type)]).run('total', 0, this.byteLength);
   }

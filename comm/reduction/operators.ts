@@ -1,5 +1,5 @@
 // The named operators, on single values and on elements.
-import { runInThisContext } from 'node:vm';
+import { specialise } from '../../system/specialise.ts';
 import type { TypedArray } from '../../system/typed-array.ts';
 import { STORAGE } from '../values/parcel.ts';
 import { show } from '../values/show.ts';
@@ -35,9 +35,14 @@ export const FUNCTION = OPERATORS.length;
 
 const codes = new Map<unknown, number>(OPERATORS.map((name, code) => [name, code]));
 
+/** -1 for anything but a named operator. */
+export function namedCode(op: unknown): number {
+  return op === 'sum' ? 0 : (codes.get(op) ?? -1);
+}
+
 export function operatorCode(op: unknown): number {
-  const code = typeof op === 'function' ? FUNCTION : codes.get(op);
-  if (code !== undefined) return code;
+  const code = typeof op === 'function' ? FUNCTION : namedCode(op);
+  if (code >= 0) return code;
   throw new TypeError(`\`op\` must be a function or one of ${OPERATORS.join(', ')}, not ${show(op)}`);
 }
 
@@ -131,19 +136,36 @@ function operandsOf(op: NamedOperator): string {
   return `${isBitwise(op) ? 'whole numbers, bigints or integer' : 'numbers, bigints or'} typed arrays`;
 }
 
-/** The operator on the elements of that type of array, exact once its result is stored. */
-export function elementOperator(op: NamedOperator, type: number): Combine {
+function elementTable(type: number): Table<bigint> | Table<number> {
   const { name } = STORAGE[type];
-  const table = name.startsWith('Big') ? ON_BIGINTS : name.startsWith('Float') ? ON_FLOATS : ON_INTEGERS;
-  if (table[op]) return table[op] as Combine;
-  throw new TypeError(`'${op}' cannot reduce a ${name}: it takes ${operandsOf(op)}`);
+  return name.startsWith('Big') ? ON_BIGINTS : name.startsWith('Float') ? ON_FLOATS : ON_INTEGERS;
 }
 
-export type ElementLoop = (out: TypedArray, a: TypedArray, b: TypedArray, count: number) => void;
+export function hasElementLoop(code: number, type: number): boolean {
+  return OPERATORS[code] in elementTable(type);
+}
+
+/** The operator on the elements of that type of array, exact once its result is stored. */
+export function elementOperator(op: NamedOperator, type: number): Combine {
+  const combine = elementTable(type)[op];
+  if (combine) return combine as Combine;
+  throw new TypeError(`'${op}' cannot reduce a ${STORAGE[type].name}: it takes ${operandsOf(op)}`);
+}
+
+/** `out[i] = a[i] op b[i]`, for `count` elements from the given index of each array. */
+export type ElementLoop = (
+  out: TypedArray,
+  outAt: number,
+  a: TypedArray,
+  aAt: number,
+  b: TypedArray,
+  bAt: number,
+  count: number,
+) => void;
 
 const loops: (ElementLoop | undefined)[][] = OPERATORS.map(() => STORAGE.map(() => undefined));
 
-/** `out[i] = a[i] op b[i]` in JavaScript, for arrays too small to be worth a kernel, and for BigInts. */
+/** A JavaScript loop, for arrays too small to be worth a kernel, and for BigInts. */
 export function elementLoop(code: number, type: number): ElementLoop {
   return (loops[code][type] ??= specialise(
     pairLoop,
@@ -153,19 +175,9 @@ export function elementLoop(code: number, type: number): ElementLoop {
 }
 
 function pairLoop(combine: Combine): ElementLoop {
-  return (out, a, b, count) => {
-    for (let i = 0; i < count; i++) out[i] = combine(a[i], b[i]) as number;
+  return (out, outAt, a, aAt, b, bAt, count) => {
+    for (let i = 0; i < count; i++) {
+      out[(outAt + i) | 0] = combine(a[(aAt + i) | 0], b[(bAt + i) | 0]) as number;
+    }
   };
-}
-
-const specialised = new Map<string, unknown>();
-
-/**
- * `create(combine)`, from a copy of `create` that serves only this key. Closures of one function share their
- * type feedback, and a loop that has met many types runs ten times slower. `create` may use no outer name.
- */
-export function specialise<L>(create: (combine: Combine) => L, combine: Combine, key: string): L {
-  const source = `(${create.toString()}) // ${key}`;
-  if (!specialised.has(source)) specialised.set(source, (runInThisContext(source) as typeof create)(combine));
-  return specialised.get(source) as L;
 }

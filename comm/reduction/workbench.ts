@@ -55,9 +55,9 @@ export class Workbench {
       return this.kernels(OPERATORS[code] as ElementOperator, Type as never);
     }
     const loop = elementLoop(code, type);
-    const view = (at: number, count: number): TypedArray =>
-      new Type(this.bytes.buffer as ArrayBuffer, at, count);
-    return (out, a, b, count) => loop(view(out, count), view(a, count), view(b, count), count);
+    const size = Type.BYTES_PER_ELEMENT;
+    const all = new Type(this.bytes.buffer as ArrayBuffer);
+    return (out, a, b, count) => loop(all, out / size, all, a / size, all, b / size, count);
   }
 
   /** An array of this rank, from element `start`. */

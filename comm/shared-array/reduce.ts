@@ -1,11 +1,11 @@
 // Reductions over elements of which each rank holds some, in rank order.
+import { specialise } from '../../system/specialise.ts';
 import { typeOf, type TypedArray } from '../../system/typed-array.ts';
 import type { Communicator } from '../communicator.ts';
 import {
   elementOperator,
   isLogical,
   operatorCode,
-  specialise,
   valueOperator,
   type Combine,
   type NamedOperator,

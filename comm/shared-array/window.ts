@@ -116,6 +116,11 @@ export class Window {
     return write.finally(() => this.openWrites.delete(write));
   }
 
+  /** Whether a collective needs more than its own steps. */
+  mustFence(call: Collective): boolean {
+    return this.openWrites.size > 0 || ONE_WAY.has(call.name);
+  }
+
   /** A collective's steps, made such that every write before it is visible to all after it. */
   *fence<T>(call: Collective, steps: Steps<T>): Steps<T> {
     if (this.openWrites.size > 0) yield* until(Promise.allSettled(this.openWrites));

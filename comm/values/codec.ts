@@ -16,8 +16,8 @@ export function encode(value: unknown): { bytes: Uint8Array; cloned: boolean } {
   return { bytes: (objectCount < RECORDS_FROM_OBJECTS ? small : large).pack(value), cloned: false };
 }
 
-export function readPacked(bytes: Uint8Array): unknown {
-  return large.unpack(bytes);
+export function readPacked(bytes: Uint8Array, start: number, end: number): unknown {
+  return large.unpack(bytes, { start, end });
 }
 
 type HostReader = { _readHostObject(): TypedArray | DataView };

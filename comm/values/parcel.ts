@@ -32,12 +32,23 @@ export const ELEMENT_BYTES = STORAGE.map((Type) => Type.BYTES_PER_ELEMENT);
 export const NOTHING: Parcel = { type: BYTES, array: new Uint8Array(0) };
 
 const codes = new Map<unknown, number>([...ARRAY_TYPES, Buffer].map((Type, code) => [Type, code]));
+let lastType: unknown = Float64Array;
+let lastCode = FLOAT64;
 
 /** The code of a typed array, or -1 for any other value, a subclass's instance included. */
 export function arrayCode(value: unknown): number {
   if (!ArrayBuffer.isView(value)) return -1;
+  const Type = value.constructor;
+  if (Type !== lastType) {
+    lastType = Type;
+    lastCode = codeOfClass(Type);
+  }
+  return lastCode;
+}
+
+function codeOfClass(Type: { name: string }): number {
   // An array from another realm, as under a test runner, has a class of the same name.
-  return codes.get(value.constructor) ?? ARRAY_TYPES.findIndex(({ name }) => name === value.constructor.name);
+  return codes.get(Type) ?? ARRAY_TYPES.findIndex(({ name }) => name === Type.name);
 }
 
 /** The same code for arrays that differ only in being a Buffer. */
@@ -66,7 +77,21 @@ export function unpack({ type, array }: Parcel): unknown {
   if (type < BUFFER) return array;
   if (type === NUMBER) return array[0];
   if (type === BUFFER) return Buffer.from(array.buffer, array.byteOffset, array.byteLength);
-  return type === PACKED ? readPacked(array as Uint8Array) : readCloned(array as Uint8Array);
+  return decode(type, array as Uint8Array, 0, array.length);
+}
+
+/** The plain value in some of these bytes. */
+export function decode(type: number, bytes: Uint8Array, start: number, end: number): unknown {
+  return type === PACKED ? readPacked(bytes, start, end) : readCloned(bytes.subarray(start, end));
+}
+
+/** `undefined` for a value that cannot travel. */
+export function tryPack(value: unknown): Parcel | undefined {
+  try {
+    return pack(value);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The value in a parcel, sharing nothing with it. */

@@ -21,8 +21,12 @@ export function checkWhole(value: unknown, name: string, least = 0, most = Numbe
   throw new RangeError(`\`${name}\` must be a whole number${range}, not ${show(value)}`);
 }
 
+export function areOptions(options: unknown): options is object {
+  return typeof options === 'object' && options !== null && !ArrayBuffer.isView(options);
+}
+
 /** Throws if a tag, root, array or function was given by position, as MPI takes them. It would be ignored. */
 export function checkOptions(options: unknown): void {
-  if (options === undefined || (typeof options === 'object' && !ArrayBuffer.isView(options))) return;
+  if (options === undefined || options === null || areOptions(options)) return;
   throw new TypeError(`options go in an object, such as { tag }, { root } or { into }, not ${show(options)}`);
 }

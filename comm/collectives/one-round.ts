@@ -1,0 +1,76 @@
+// Small reductions among a few ranks of one host: each sends straight to those that need its data, and they
+// do all the arithmetic. One step costs least there, above all when the ranks take turns on the cores.
+import type { TypedArray } from '../../system/typed-array.ts';
+import { all, type Request, type Steps } from '../engine/request.ts';
+import { TERMS_BYTES, termsFor, type Reach, type Terms } from '../reduction/terms.ts';
+import { shareOf, type Team } from '../team.ts';
+import { tuning } from '../tuning.ts';
+import { placeInto } from '../values/into.ts';
+import { ELEMENT_BYTES, newArray, pack, unpack } from '../values/parcel.ts';
+import { isFlat } from './bundle.ts';
+import type { Collective } from './call.ts';
+import { track } from './collect.ts';
+
+export function isOneRound(team: Team, byteLength: number): boolean {
+  const isSmall = byteLength * (team.size - 1) < Math.min(tuning.directSlicesFrom, TERMS_BYTES / 2);
+  return isSmall && team.sharesMemory && team.size > 1 && isFlat(team);
+}
+
+/** How many ranks' data, from rank 0 on, goes into a rank's result. */
+export function termCount(reach: Reach, rank: number, size: number, root: number): number {
+  if (reach === 'all' || reach === 'share') return size;
+  if (reach === 'root') return rank === root ? size : 0;
+  return reach === 'inclusive' ? rank + 1 : rank;
+}
+
+/** The steps of the whole call, if one round suits it. */
+export function inOneRound(
+  call: Collective,
+  data: unknown,
+  op: unknown,
+  into: TypedArray | undefined,
+  reach: Reach,
+): Steps<unknown> | undefined {
+  const terms = termsFor(data, op);
+  if (terms === undefined) return undefined;
+  const { array } = pack(data);
+  const isSuited = isOneRound(call.group.everyone, array.length * ELEMENT_BYTES[terms.type]);
+  return isSuited ? round(call, terms, array, into, reach) : undefined;
+}
+
+function* round(
+  call: Collective,
+  terms: Terms,
+  array: TypedArray,
+  into: TypedArray | undefined,
+  reach: Reach,
+): Steps<unknown> {
+  const { rank: own, size, everyone } = call.group;
+  const partFor = (rank: number): TypedArray => {
+    if (reach !== 'share') return array;
+    const { start, count } = shareOf(array.length, size, rank);
+    return array.subarray(start, start + count);
+  };
+  call.shape |= terms.shape;
+  call.length = array.length;
+  call.begin();
+  const open: Request[] = [];
+  for (let step = 1; step < size; step++) {
+    const rank = everyone.rankAfter(step);
+    if (own >= termCount(reach, rank, size, call.root)) continue;
+    track(open, call.send(rank, { type: terms.elementType, array: partFor(rank) }));
+  }
+  const parts: { array: TypedArray }[] = [];
+  for (let rank = 0; rank < termCount(reach, own, size, call.root); rank++) {
+    const received = rank === own ? undefined : call.receive(rank);
+    if (received) track(open, received);
+    parts.push(received ?? { array: partFor(own) });
+  }
+  yield* all(open);
+  call.end();
+  if (parts.length === 0) return undefined;
+  for (const [place, part] of parts.entries()) terms.set(place, part.array, 0);
+  const result = { type: terms.type, array: newArray(terms.elementType, parts[0].array.length) };
+  terms.fold(parts.length, result.array.length, reach, result.array);
+  return into === undefined ? unpack(result) : placeInto(into, result);
+}
