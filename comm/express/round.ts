@@ -7,6 +7,7 @@ import { isOneRound, termCount } from '../collectives/one-round.ts';
 import type { Options } from '../collectives/options.ts';
 import { sourceIn } from '../collectives/permute.ts';
 import { permutationCode } from '../collectives/signature.ts';
+import { WHOLE_BYTES } from '../engine/frame.ts';
 import type { Progress } from '../engine/progress.ts';
 import type { Group } from '../group.ts';
 import { termsFor, type Reach } from '../reduction/terms.ts';
@@ -177,7 +178,7 @@ export class Round {
 
   private canPost(byteLength: number): boolean {
     const { others, links } = this;
-    if (byteLength >= tuning.directFrom) return false;
+    if (byteLength >= tuning.directFrom || byteLength > WHOLE_BYTES) return false;
     for (let index = 0; index < others.length; index++) {
       if (!links[others[index]].canPost(byteLength)) return false;
     }
