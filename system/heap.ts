@@ -53,6 +53,8 @@ function createHeap(): Heap {
 export function shareHeap(): SharedFile {
   if (file) return file;
   const created = createSharedFile(HEAP_BYTES);
+  // A refusal must show now, while the heap can still stay private.
+  mapSharedFile(created);
   if (current) {
     const zeros = Buffer.alloc(PAGE);
     for (let at = 0; at < highWater; at += PAGE) {
