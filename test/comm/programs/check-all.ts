@@ -7,6 +7,7 @@ import { communicators } from './checks/communicators.ts';
 import { farm } from './checks/farm.ts';
 import { floatBits } from './checks/float-bits.ts';
 import { messages } from './checks/messages.ts';
+import { repeats } from './checks/repeats.ts';
 import { scalars } from './checks/scalars.ts';
 import { sharedArrays } from './checks/shared-arrays.ts';
 import { sorting } from './checks/sorting.ts';
@@ -16,6 +17,7 @@ import { values } from './checks/values.ts';
 const CHECKS = {
   typedCalls,
   scalars,
+  repeats,
   values,
   messages,
   badArguments,

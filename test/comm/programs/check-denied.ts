@@ -1,0 +1,3 @@
+// oxlint-disable import/no-unassigned-import
+import './deny.ts';
+import './check-all.ts';
