@@ -27,6 +27,8 @@ const FAILURES = {
   'type, of one value': ['a number', 'a bigint'],
   length: ['Float64Array(300000)', 'Float64Array(299999)'],
   'length, and so algorithm': ['Float64Array(300000)', 'Float64Array(0)'],
+  'length, in a hot loop': ['collective 5001 of the world', 'Float64Array(3)', 'Float64Array(2)'],
+  'kind, small against large': disagreement('allgather(', "allreduce('sum' of a number)"),
   perm: disagreement('permute(perm [0, 1])', 'permute(perm [1, 0])'),
   dims: [/rank 0 .*1, 2.*rank 1 .*2, 1/],
   'shared length': disagreement('sharedArray(Int8Array, 6)', 'sharedArray(Int8Array, 5)'),

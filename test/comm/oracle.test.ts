@@ -1,13 +1,15 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import t from 'tap';
-import { launch, ROOT, run } from '../support/launch.ts';
-import { CHECK_ALL, EVERY_ALGORITHM, SIMPLEST_ALGORITHMS, temporaryFolder } from './support.ts';
+import { tuning as SWITCH_POINTS } from '../../comm/tuning.ts';
+import { launch, ROOT, run, TSMPIRUN } from '../support/launch.ts';
+import { EVERY_ALGORITHM, SIMPLEST_ALGORITHMS, temporaryFolder } from './support.ts';
 
 /** Runs the checks, and gives what they printed and logged. */
-async function check(t, { ranks, flags = [], tuning = {}, effort = 0.3, only = [], start = launch }) {
+async function check(t, { ranks, flags = [], tuning = {}, effort = 0.3, only = [], start = launch, deny }) {
   const seed = [...t.name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0);
-  const args = ['-n', ranks, '--log-level', 'info', ...flags, CHECK_ALL, '--seed', seed, '--effort', effort];
-  const env = { TSMPI_TUNING: JSON.stringify(tuning) };
+  const program = `test/comm/programs/check-${deny ? 'denied' : 'all'}.ts`;
+  const args = ['-n', ranks, '--log-level', 'info', ...flags, program, '--seed', seed, '--effort', effort];
+  const env = { TSMPI_TUNING: JSON.stringify(tuning), DENY: deny };
   const { status, stdout, stderr } = await start([...args, ...only], { env, timeoutMs: 200_000 });
   t.match({ status, stdout }, { status: 0, stdout: /all checks passed\n$/ }, status ? stderr : 'all passed');
   return { log: stderr, totals: /^totals.*/m.exec(stdout)?.[0], prefixes: /^prefixes.*/m.exec(stdout)?.[0] };
@@ -27,11 +29,25 @@ function withoutKoffi(t) {
     run([process.execPath, 'dist/launcher/main.js', ...args.map(String)], { ...options, cwd: folder });
 }
 
+function withLittleAddressSpace(args, options) {
+  const command = [process.execPath, TSMPIRUN, ...args.map(String)];
+  return run(['sh', '-c', 'ulimit -v 30000000 && exec "$@"', 'sh', ...command], options);
+}
+
 const ZEROMQ = ['--transport', 'zmq'];
 const BULK = ['typedCalls', 'messages', 'farm', 'sharedArrays', 'floatBits'];
 
+await t.test('the switch points that these tests move exist', async (t) => {
+  t.hasProps(SWITCH_POINTS, Object.keys(EVERY_ALGORITHM));
+});
 await t.test('one rank', (t) => check(t, { ranks: 1 }));
 await t.test('two ranks', (t) => check(t, { ranks: 2, effort: 1 }));
+await t.test('two ranks, with each algorithm', (t) =>
+  check(t, { ranks: 2, tuning: EVERY_ALGORITHM, only: BULK }),
+);
+await t.test('nine ranks', (t) =>
+  check(t, { ranks: 9, only: ['typedCalls', 'scalars', 'repeats'], effort: 0.2 }),
+);
 
 await t.test('every path between three ranks gives the same bits', async (t) => {
   const results = [];
@@ -43,8 +59,24 @@ await t.test('every path between three ranks gives the same bits', async (t) => 
     });
   await path('shared memory', /^(.*through shared memory.*\n)+$/, () => ({ only: [] }));
   await path('ZeroMQ', /the transport is zmq.*over ZeroMQ/, () => ({ flags: ZEROMQ, only: [] }));
-  await path('no heap mapping', /alloc arrays are copied/, () => ({ tuning: { mapHeaps: false } }));
-  await path('no process_vm_readv', /pipelined/, () => ({ tuning: { copyProcesses: false } }));
+  await path('memfd_create denied', /memfd_create failed with EPERM.*over ZeroMQ/, () => ({
+    deny: 'memfd_create',
+    effort: 0.1,
+  }));
+  await path('mappings denied', /mmap failed with EPERM.*over ZeroMQ/, () => ({
+    deny: 'shared mappings',
+    effort: 0.1,
+  }));
+  await path("heaps' mappings denied", /mmap failed with EPERM.*alloc arrays are copied/, () => ({
+    deny: 'huge shared mappings',
+  }));
+  await path('process_vm_readv denied', /process_vm_readv failed with EPERM.*pipelined/, () => ({
+    deny: 'process_vm_readv',
+  }));
+  await path('ulimit -v', /ulimit -v.*alloc arrays are copied/, () => ({
+    start: withLittleAddressSpace,
+    tuning: { copyProcesses: false },
+  }));
   await path('no koffi', /koffi is not installed.*over ZeroMQ/, (t) => ({ start: withoutKoffi(t) }));
   t.match(results[0], [/totals/, /prefixes/]);
   for (const result of results) t.same(result, results[0]);
@@ -68,3 +100,13 @@ await t.test('both lanes, with a small budget', async (t) => {
 });
 
 await t.test('both lanes', (t) => check(t, { ranks: 4, tuning: { ranksPerHost: 2 }, only: BULK }));
+
+await t.test('among 64 ranks, a small collective takes each rank few messages', async (t) => {
+  const { status, stdout, stderr } = await launch(['-n', 64, 'test/comm/programs/many-ranks.ts'], {
+    timeoutMs: 200_000,
+  });
+  t.equal(status, 0, stderr);
+  // One each way in each of log N steps, and room for the checks that ranks send when they have waited long.
+  for (const [call, frames] of Object.entries(JSON.parse(stdout)))
+    t.ok(frames <= 6 * Math.log2(64), `${call}: ${frames}`);
+});

@@ -1,8 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 
-export const CHECK_ALL = 'test/comm/programs/check-all.ts';
-
 /** Switch points so low that short arrays and few ranks reach the algorithms for long and many. */
 export const EVERY_ALGORITHM = {
   directFrom: 64,

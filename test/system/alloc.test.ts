@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import t from 'tap';
 import { alloc, free, heapOffset } from '../../system/alloc.ts';
 import { RangeAllocator } from '../../system/ranges.ts';
+import { launch } from '../support/launch.ts';
 import { seeded } from '../support/random.ts';
 
 const GiB = 2 ** 30;
@@ -63,4 +64,12 @@ await t.test('misuse is named', async (t) => {
   t.throws(() => free(new Int8Array(4)), /not an array from alloc/);
   t.throws(() => free(alloc(Int8Array, 4).subarray(1)), /only a part/);
   t.same(alloc(Int8Array, 0), new Int8Array(0));
+});
+
+await t.test('in a job, whose heaps are shared', async (t) => {
+  t.same(await launch(['-n', 2, 'test/system/programs/shared-heap.ts']), {
+    status: 0,
+    stdout: '',
+    stderr: '',
+  });
 });

@@ -46,6 +46,13 @@ const MISTAKES = {
     return world.allreduce(alloc(Float64Array, isOdd ? LARGE - 1 : LARGE), 'sum', { into });
   },
   'length, and so algorithm': () => world.reduce(new Float64Array(isOdd ? 0 : LARGE), 'sum'),
+  'length, in a hot loop': async () => {
+    const data = new Float64Array(3);
+    for (let call = 0; call < 5000; call++) await world.allreduce(data, 'sum', { into: data });
+    await world.allreduce(isOdd ? data.subarray(1) : data, 'sum', { into: watched(new Float64Array(3)) });
+  },
+  'kind, small against large': () =>
+    isOdd ? world.allreduce(1, 'sum') : world.allgather(alloc(Float64Array, LARGE)),
   perm: () => world.permute(rank, isOdd ? [1, 0] : [0, 1]),
   dims: () => world.cartesian(isOdd ? [2, 1] : [1, 2]),
   'shared length': () => world.sharedArray(Int8Array, isOdd ? 5 : 6),
