@@ -2,19 +2,20 @@
 import { ratiosToForms } from '../../test/simulation/closed-forms.ts';
 import { table } from '../harness/tables.ts';
 
+const TRIES = 6;
 const NETWORKS = [
   ['5us', '100Gbit'],
+  ['20us', '25Gbit'],
   ['50us', '10Gbit'],
   ['200us', '1Gbit'],
   ['1ms', '10Gbit'],
-  ['50us', '100Mbit'],
   ['20ms', '100Mbit'],
 ];
 
 export async function forms(): Promise<string> {
   const rows = [];
   for (const [latency, bandwidth] of NETWORKS) {
-    const errors = (await ratiosToForms(latency, bandwidth))
+    const errors = (await ratiosToForms(latency, bandwidth, TRIES))
       .map(([name, ratio]) => ({ name, percent: 100 * Math.abs(ratio - 1) }))
       .sort((a, b) => a.percent - b.percent);
     const [median, worst] = [errors[errors.length >> 1], errors.at(-1)!];

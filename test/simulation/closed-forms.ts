@@ -42,10 +42,10 @@ const FORMS = new Map([
   [1 << 20, LARGE],
 ]);
 
-/** Each operation's virtual time over its closed form. */
-export async function ratiosToForms(latency: string, bandwidth: string): Promise<[string, number][]> {
+/** Each operation's least virtual time over its closed form. */
+export async function ratiosToForms(latency: string, bandwidth: string, tries: number): Promise<[string, number][]> {
   const model = ['-n', 5, '--sim-latency', latency, '--sim-bandwidth', bandwidth];
-  const job = await launch([...model, 'test/simulation/programs/collectives.ts', ...FORMS.keys()]);
+  const job = await launch([...model, 'test/simulation/programs/collectives.ts', tries, ...FORMS.keys()]);
   if (job.status !== 0) throw new Error(job.stderr);
   const times = JSON.parse(job.stdout) as Record<string, number>;
   return [...FORMS].flatMap(([bytes, forms]) =>

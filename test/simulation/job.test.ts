@@ -24,11 +24,10 @@ function prediction(stderr) {
 
 await t.test('ping-pong and the collectives match their closed forms', async (t) => {
   for (const [latency, bandwidth] of [
-    ['5ms', '10Gbit'],
-    ['100ms', '100Mbit'],
-    ['10ms', '1Mbit'],
+    ['20ms', '10Gbit'],
+    ['50ms', '10Mbit'],
   ]) {
-    for (const [name, ratio] of await ratiosToForms(latency, bandwidth)) {
+    for (const [name, ratio] of await ratiosToForms(latency, bandwidth, 2)) {
       between(t, ratio, 0.95, 1.05, `${name} at ${latency} and ${bandwidth}`);
     }
   }

@@ -1,4 +1,5 @@
 // Prints the virtual time of each operation, from the first rank's start to the last one's end, as JSON.
+// Arguments: how often to try each, and the sizes in bytes.
 import { init } from 'tsmpi';
 
 // The last rank only tells the others when to start, which a barrier would not do at one moment.
@@ -7,10 +8,11 @@ const starter = everyone.size - 1;
 const isStarter = everyone.rank === starter;
 const world = await everyone.split(Number(isStarter));
 const { rank, size } = world;
+const [tries, ...sizes] = process.argv.slice(2).map(Number);
 const times = {};
 const EMPTY = new Uint8Array(0);
 
-for (const bytes of process.argv.slice(2).map(Number)) {
+for (const bytes of sizes) {
   const whole = new Float64Array(bytes / 8);
   const part = whole.subarray(0, whole.length / size);
   const into = new Float64Array(whole.length);
@@ -34,8 +36,8 @@ for (const bytes of process.argv.slice(2).map(Number)) {
     permute: () => world.permute(whole, next, { into }),
   };
   for (const [name, operation] of Object.entries(operations)) {
-    // The lesser of two leaves out the time in which this code is compiled.
-    for (let repeat = 0; repeat < 2; repeat++) {
+    // The least leaves out the time in which this code is compiled.
+    for (let repeat = 0; repeat < tries; repeat++) {
       for (let dest = 0; isStarter && dest < starter; dest++) await everyone.recv(dest);
       for (let dest = 0; isStarter && dest < starter; dest++) await everyone.send(EMPTY, dest);
       if (!isStarter) await everyone.sendrecv(EMPTY, starter, starter);
