@@ -1,31 +1,28 @@
-// Assigns points by measuring the distance from each to every centre.
+// Measures the distance from each point to every centre, with a point in each SIMD lane.
 import { kernel } from 'tsmpi';
-import type { Assignment, Clusters } from './clusters.ts';
-import { createGeometry, precision } from './geometry.ts';
+import { append, type Clusters, type Search } from './clusters.ts';
+import { createSquaredDistance, precision } from './geometry.ts';
 import type { Coordinates, Points } from './points.ts';
 
-export function exhaustiveAssignment(points: Points, clusters: Clusters): Assignment {
-  const { queue, Type, dims, rows, coordinates } = points;
-  const { k, moveTo } = clusters;
-  const { load, squaredDistance } = createGeometry(dims);
+export function exhaustiveSearch(points: Points, { k, labels, list }: Clusters): Search {
+  const { queue, dims, rows, coordinates } = points;
+  const squaredDistance = createSquaredDistance(dims);
 
-  const assign = kernel(
-    (item, all: Coordinates, centres: Coordinates, labels: Int32Array, changes: Float64Array) => {
-      const point = new Type(dims);
-      load(point, all, item.globalId);
+  const search = kernel(
+    (item, all: Coordinates, centres: Coordinates, labels: Int32Array, list: Int32Array) => {
       let nearest = 0;
       let least = Infinity;
       for (let centre = 0; centre < k; centre++) {
-        const distance = squaredDistance(point, centres, centre);
-        const nearer = distance < least;
-        nearest = nearer ? centre : nearest;
-        least = nearer ? distance : least;
+        const distance = squaredDistance(all, item.globalId, centres, centre);
+        nearest = distance < least ? centre : nearest;
+        least = distance < least ? distance : least;
       }
-      return moveTo(labels, changes, point, item.globalId, nearest);
+      const moved = nearest !== labels[item.globalId];
+      labels[item.globalId] = nearest;
+      if (moved) append(list, item.globalId);
     },
-    { precision, uses: () => [Type, dims, k, load, squaredDistance, moveTo] },
+    { precision, uses: () => [k, squaredDistance, append] },
   );
 
-  return (_, centres) =>
-    queue.reduce(rows, 'sum', assign, coordinates, centres, clusters.labels, clusters.changes);
+  return (_, centres) => queue.parallelFor(rows, search, coordinates, centres, labels, list);
 }

@@ -1,14 +1,14 @@
 // Lloyd's algorithm: move each point to its nearest centre, and each centre to the mean of its points.
 import type { DeviceBuffer } from 'tsmpi';
 import { createClusters } from './clusters.ts';
-import { exhaustiveAssignment } from './exhaustive.ts';
+import { exhaustiveSearch } from './exhaustive.ts';
 import type { Points } from './points.ts';
-import { prunedAssignment } from './pruned.ts';
+import { prunedSearch } from './pruned.ts';
 
 /** With fewer coordinates in all the centres, measuring every distance is quicker than keeping bounds. */
 const PRUNE_FROM = 128;
-/** Pruning compares each centre with every other, which must be little beside the points. */
-const LEAST_ROWS_PER_CENTRE = 8;
+/** With more, a point for each lane no longer fits in the registers. */
+const MOST_EXHAUSTIVE_DIMS = 16;
 
 export interface Clustering {
   /** One after another. */
@@ -26,34 +26,35 @@ export async function cluster(
   maxIterations: number,
   progress?: (iteration: number, moved: number) => void,
 ): Promise<Clustering & { labels: DeviceBuffer<Int32Array> }> {
-  const { queue, Type, dims, rows } = points;
+  const { queue, Type, dims } = points;
   const k = start.length / dims;
-  const clusters = await createClusters(points, k);
-  const prune = k > 4 && start.length >= PRUNE_FROM && rows >= LEAST_ROWS_PER_CENTRE * k;
-  const assign = (prune ? prunedAssignment : exhaustiveAssignment)(points, clusters);
+  const clusters = createClusters(points, k);
+  const prune = start.length >= PRUNE_FROM || dims > MOST_EXHAUSTIVE_DIMS;
+  const search = (prune ? prunedSearch : exhaustiveSearch)(points, clusters);
   const centres = start.slice();
   const rounded = new Type(centres.length);
   const onDevice = queue.buffer(rounded);
 
-  async function movePoints(): Promise<number> {
+  async function movePoints(afresh: boolean): Promise<number> {
     rounded.set(centres);
     await onDevice.write(rounded);
-    return clusters.share(await assign(rounded, onDevice));
+    await search(rounded, onDevice);
+    return clusters.update(afresh);
   }
 
   let iterations = 0;
   let converged = false;
   while (!converged && iterations < maxIterations) {
-    const moved = await movePoints();
+    const moved = await movePoints(iterations === 0);
     clusters.moveCentres(centres);
     converged = moved === 0;
     iterations++;
     progress?.(iterations, moved);
   }
-  await clusters.recount();
+  await clusters.update(true);
   clusters.moveCentres(centres);
   // The sizes, labels and inertia are those of the centres that are reported.
-  await movePoints();
+  await movePoints(false);
   const inertia = await clusters.inertia(onDevice);
   return { centres, sizes: clusters.sizes(), inertia, iterations, converged, labels: clusters.labels };
 }

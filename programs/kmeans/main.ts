@@ -70,9 +70,9 @@ async function readPoints(): Promise<Table> {
 }
 
 async function verify(points: Points, start: Float64Array, result: Clustering): Promise<void> {
-  const { dims, totalRows, coordinates } = points;
+  const { dims, rows, totalRows, coordinates } = points;
   const into = world.rank === 0 ? new Type(totalRows * dims) : undefined;
-  const all = await world.gather(await coordinates.read(), { into });
+  const all = await world.gather(await coordinates.read({ count: rows * dims }), { into });
   if (!all) return;
   const difference = findDifference(
     result,

@@ -4,12 +4,15 @@ import { free, type ArrayType, type Communicator, type DeviceBuffer, type Queue 
 export type Coordinates = Float32Array | Float64Array;
 export type CoordinateType = ArrayType<Coordinates>;
 
+/** A rank's rows are padded to a multiple of this, so that a kernel can take that many at a time. */
+export const ROW_MULTIPLE = 16;
+
 export interface Points {
   readonly world: Communicator;
   readonly queue: Queue;
   readonly Type: CoordinateType;
   readonly dims: number;
-  /** This rank's points, one after another. */
+  /** This rank's points, one after another, and then the padding. */
   readonly coordinates: DeviceBuffer<Coordinates>;
   readonly rows: number;
   /** How many points the ranks before this one have. */
@@ -25,14 +28,14 @@ export async function placePoints(
   dims: number,
   chunks: Coordinates[],
 ): Promise<Points> {
-  const coordinates = queue.buffer(Type, sum(chunks.map((chunk) => chunk.length)));
+  const rows = sum(chunks.map((chunk) => chunk.length)) / dims;
+  const coordinates = queue.buffer(Type, Math.ceil(rows / ROW_MULTIPLE) * ROW_MULTIPLE * dims);
   let length = 0;
   for (const chunk of chunks) {
     await coordinates.write(chunk, length);
     length += chunk.length;
     free(chunk);
   }
-  const rows = length / dims;
   const counts = await world.allgather(rows);
   const firstRow = sum(counts.slice(0, world.rank));
   return { world, queue, Type, dims, coordinates, rows, firstRow, totalRows: sum(counts) };

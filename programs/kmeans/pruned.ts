@@ -1,209 +1,185 @@
-// Assigns points exactly as the exhaustive search does, but measures few distances. Each point keeps an upper
-// bound on the distance to its centre and a lower bound on that to any other (Hamerly's method), and goes
-// through up to three sieves:
+// Finds the same centres as the exhaustive search, but measures few distances.
 //
-// 1. The bounds are loosened by how far the centres moved. If they still do not meet, the point stays.
-// 2. By the triangle inequality, a rival lies within twice the point's distance of its centre. If only that
-//    centre's nearest few neighbours do, they alone are measured.
-// 3. Every centre is measured.
-import { helper, kernel } from 'tsmpi';
-import type { Assignment, Clusters } from './clusters.ts';
-import { createGeometry, precision } from './geometry.ts';
+// 1. Each point keeps an upper bound on the distance to its centre and a lower bound on that to any other
+//    (Hamerly's method). They are loosened by how far the centres move. Until they meet, the point stays.
+// 2. A sub-group then searches for each point in doubt, starting with the group that its centre is in. It
+//    skips a group that has drifted too little to matter, or that the triangle inequality rules out: one
+//    whose gap to the best centre so far is over twice the point's distance from that centre.
+import { kernel, type LaunchRange } from 'tsmpi';
+import { append, type Clusters, type Search } from './clusters.ts';
+import { precision } from './geometry.ts';
 import type { Coordinates, Points } from './points.ts';
+import { createTiling, LANES, type Tiling } from './tiles.ts';
 
-const MOST_NEIGHBOURS = 16;
+const MOST_GROUPS = 128;
+/** Gaps take a distance for each pair of centres, which must be little beside the points' distances. */
+const LEAST_ROWS_PER_CENTRE = 4;
+const SUB_GROUPS = 8;
+const MARGIN_PER_DRIFT = 8;
 
-export function prunedAssignment(points: Points, clusters: Clusters): Assignment {
-  const { queue, Type, dims, rows, coordinates } = points;
-  const { k, labels, changes } = clusters;
-  // A neighbour costs several times what a centre does in the third sieve, where all lanes share it.
-  const listed = Math.min(MOST_NEIGHBOURS, 2 + (k >> 3));
+export function prunedSearch(points: Points, { k, labels, list, countListed }: Clusters): Search {
+  const { world, queue, Type, dims, rows, totalRows, coordinates } = points;
+  const useGaps = totalRows >= LEAST_ROWS_PER_CENTRE * k;
+  const tiling = createTiling(points, k, useGaps ? MOST_GROUPS : 1);
+  const { tiles, members, homes, groups } = tiling;
   // Bounds are widened by more than rounding can move a distance.
   const slack = (dims + 8) * (Type === Float32Array ? 2 ** -23 : 2 ** -52);
-  const { listNeighbours, loosen, searchNear, searchAll } = createKernels(points, clusters, listed, slack);
+  const { measureGaps, loosen, search } = createKernels(tiling, k, slack);
 
   const upper = queue.buffer(Type, rows);
   const lower = queue.buffer(Type, rows);
-  const drifts = queue.buffer(Type, k);
-  const neighbours = queue.buffer(Int32Array, k * listed);
-  const gaps = queue.buffer(Type, k * listed);
-  // Lists of rows, each after its length.
-  const doubtful = queue.buffer(Int32Array, 1 + rows);
-  const unsettled = queue.buffer(Int32Array, 1 + rows);
+  /** Each centre's drift, the largest drift, the second largest, and then the largest in each group. */
+  const drifts = new Type(k + 2 + groups).fill(Infinity);
+  const driftsOnDevice = queue.buffer(drifts);
+  /** For each centre, its gap to each group and then the least of them. */
+  const gaps = new Type(k * (groups + 1));
+  const gapsOnDevice = queue.buffer(gaps);
   let previous: Coordinates | undefined;
+  let calls = 0;
 
-  async function takeLength(list: typeof doubtful): Promise<number> {
-    const [length] = await list.read({ start: 0, count: 1 });
-    await list.write(new Int32Array(1), 0);
-    return length;
+  function measureDrifts(from: Coordinates, to: Coordinates): void {
+    drifts.fill(0);
+    for (let centre = 0; centre < k; centre++) {
+      let total = 0;
+      for (let at = centre * dims; at < (centre + 1) * dims; at++) total += (to[at] - from[at]) * (to[at] - from[at]);
+      const drift = Math.sqrt(total) * (1 + slack);
+      const ofGroup = k + 2 + tiling.groupOf(centre);
+      drifts[centre] = drift;
+      drifts[k + 1] = Math.max(drifts[k + 1], Math.min(drifts[k], drift));
+      drifts[k] = Math.max(drifts[k], drift);
+      drifts[ofGroup] = Math.max(drifts[ofGroup], drift);
+    }
   }
 
   return async (centres, onDevice) => {
-    const state = [coordinates, onDevice, labels, changes, upper, lower] as const;
-    const moves = previous && measureDrifts(previous, centres, dims, slack);
+    // Centres settle, so they are regrouped ever more rarely.
+    calls++;
+    await tiling.place(centres, (calls & (calls - 1)) === 0);
+    if (previous) measureDrifts(previous, centres);
     previous = centres.slice();
-    if (!moves) return queue.reduce(rows, 'sum', searchAll, ...state, unsettled, 0);
+    await driftsOnDevice.write(drifts);
 
-    const [most, secondMost = 0] = moves.toSorted().reverse();
-    await drifts.write(moves);
-    await queue.parallelFor(k, listNeighbours, onDevice, neighbours, gaps);
-    await queue.parallelFor(rows, loosen, labels, upper, lower, drifts, most, secondMost, gaps, doubtful);
-    const doubts = await takeLength(doubtful);
-    const moved = await queue.reduce(
-      doubts,
-      'sum',
-      searchNear,
-      ...state,
-      neighbours,
-      gaps,
-      doubtful,
-      unsettled,
-    );
-    return (
-      moved + (await queue.reduce(await takeLength(unsettled), 'sum', searchAll, ...state, unsettled, 1))
-    );
+    if (useGaps) {
+      const { start, count } = world.block(k);
+      await queue.parallelFor(subGroups(count), measureGaps, onDevice, tiles, members, gapsOnDevice, Int32Array.of(start, count));
+      const mine = await gapsOnDevice.read({ start: start * (groups + 1), count: count * (groups + 1) });
+      await gapsOnDevice.write(await world.allgather(mine, { into: gaps }));
+    }
+
+    await queue.parallelFor(rows, loosen, labels, upper, lower, driftsOnDevice, gapsOnDevice, list);
+    await queue.parallelFor(subGroups(await countListed()), search, coordinates, list, tiles, members, homes, driftsOnDevice, gapsOnDevice, labels, upper, lower);
   };
 }
 
-function measureDrifts(from: Coordinates, to: Coordinates, dims: number, slack: number): Coordinates {
-  return to.subarray(0, to.length / dims).map((_, centre) => {
-    let total = 0;
-    for (let at = centre * dims; at < (centre + 1) * dims; at++) total += (to[at] - from[at]) ** 2;
-    return Math.sqrt(total) * (1 + slack);
-  });
+/** At least `count` sub-groups. */
+function subGroups(count: number): LaunchRange {
+  return { global: Math.ceil(count / SUB_GROUPS) * SUB_GROUPS * LANES, local: SUB_GROUPS * LANES };
 }
 
-function createKernels({ Type, dims }: Points, { k, moveTo }: Clusters, listed: number, slack: number) {
-  const { load, squaredDistance } = createGeometry(dims);
+function createKernels({ groups, tilesPerGroup, measure }: Tiling, k: number, slack: number) {
   const up = 1 + slack;
   const down = 1 - slack;
 
-  const append = helper((list: Int32Array, row: number) => {
-    list[1 + Atomics.add(list, 0, 1)] = row;
-  });
-
-  /** Each centre's nearest others in order, with lower bounds on their distances. */
-  const listNeighbours = kernel(
-    (item, centres: Coordinates, neighbours: Int32Array, gaps: Coordinates) => {
-      const own = new Type(dims);
-      load(own, centres, item.globalId);
-      const first = item.globalId * listed;
-      for (let i = 0; i < listed; i++) gaps[first + i] = Infinity;
-      for (let other = 0; other < k; other++) {
-        const gap = Math.sqrt(squaredDistance(own, centres, other)) * down;
-        let at = first + listed - 1;
-        if (other === item.globalId || !(gap < gaps[at])) continue;
-        for (; at > first && gap < gaps[at - 1]; at--) {
-          gaps[at] = gaps[at - 1];
-          neighbours[at] = neighbours[at - 1];
+  /** `share` is the first centre to measure from, and their number. */
+  const measureGaps = kernel(
+    (item, centres: Coordinates, tiles: Coordinates, members: Int32Array, gaps: Coordinates, share: Int32Array) => {
+      const { lane } = item.subGroup;
+      const nth = item.groupId * SUB_GROUPS + item.subGroup.id;
+      if (nth >= share[1]) return;
+      const centre = (share[0] + nth) | 0;
+      let leastGap = Infinity;
+      let group = 0;
+      // A short `for` loop would be unrolled, which takes longer to compile than this takes to run.
+      while (group < groups) {
+        let least = Infinity;
+        for (let i = 0; i < tilesPerGroup; i++) {
+          const tile = group * tilesPerGroup + i;
+          const distance = measure(centres, centre, tiles, tile, lane);
+          least = distance < least && members[tile * LANES + lane] !== centre ? distance : least;
         }
-        gaps[at] = gap;
-        neighbours[at] = other;
+        const gap = Math.sqrt(item.subGroup.reduce(least, 'min')) * down;
+        gaps[centre * (groups + 1) + group++] = gap;
+        leastGap = Math.min(leastGap, gap);
       }
+      gaps[centre * (groups + 1) + groups] = leastGap;
     },
-    { precision, uses: () => [Type, dims, k, listed, down, load, squaredDistance] },
+    { precision, uses: () => [SUB_GROUPS, LANES, groups, tilesPerGroup, down, measure] },
   );
 
   const loosen = kernel(
-    (
-      item,
-      labels: Int32Array,
-      upper: Coordinates,
-      lower: Coordinates,
-      drifts: Coordinates,
-      most: number,
-      secondMost: number,
-      gaps: Coordinates,
-      doubtful: Int32Array,
-    ) => {
+    (item, labels: Int32Array, upper: Coordinates, lower: Coordinates, drifts: Coordinates, gaps: Coordinates, doubtful: Int32Array) => {
       const row = item.globalId;
       const drift = drifts[labels[row]];
       const own = (upper[row] + drift) * up;
-      const rival = Math.max(
-        lower[row] - (drift === most ? secondMost : most),
-        gaps[labels[row] * listed] - own,
-      );
+      const most = drifts[k];
+      const secondMost = drifts[k + 1];
+      const byDrift = lower[row] - (drift === most ? secondMost : most);
+      const byGap = gaps[(Math.imul(labels[row], groups + 1) + groups) | 0] - own;
+      const rival = (byDrift < byGap ? byGap : byDrift) * down;
       upper[row] = own;
-      lower[row] = rival * down;
-      if (!(own < rival * down)) append(doubtful, row);
+      // The search loosens the bound of a point in doubt group by group.
+      lower[row] = own < rival ? rival : lower[row];
+      if (!(own < rival)) append(doubtful, row);
     },
-    { precision, uses: () => [listed, up, down, append] },
+    { precision, uses: () => [k, groups, up, down, append] },
   );
 
-  const searchNear = kernel(
-    (
-      item,
-      all: Coordinates,
-      centres: Coordinates,
-      labels: Int32Array,
-      changes: Float64Array,
-      upper: Coordinates,
-      lower: Coordinates,
-      neighbours: Int32Array,
-      gaps: Coordinates,
-      doubtful: Int32Array,
-      unsettled: Int32Array,
-    ) => {
-      const row = doubtful[1 + item.globalId];
-      const point = new Type(dims);
-      load(point, all, row);
-      let nearest = labels[row];
-      let least = squaredDistance(point, centres, nearest);
-      const own = Math.sqrt(least) * up;
-      upper[row] = own;
-      if (own < lower[row]) return 0;
-      let at = nearest * listed;
-      if (!(2 * own < gaps[at + listed - 1])) {
-        append(unsettled, row);
-        return 0;
-      }
-      let second = Infinity;
-      for (; gaps[at] <= 2 * own; at++) {
-        const distance = squaredDistance(point, centres, neighbours[at]);
-        const nearer = distance < least || (distance === least && neighbours[at] < nearest);
-        second = Math.min(second, nearer ? least : distance);
-        nearest = nearer ? neighbours[at] : nearest;
-        least = nearer ? distance : least;
-      }
-      upper[row] = Math.sqrt(least) * up;
-      lower[row] = Math.min(Math.sqrt(second), gaps[at] - own) * down;
-      return moveTo(labels, changes, point, row, nearest);
-    },
-    { precision, uses: () => [Type, dims, listed, up, down, load, squaredDistance, moveTo, append] },
-  );
-
-  /** Over the rows in `list`, or over all of them. */
-  const searchAll = kernel(
-    (
-      item,
-      all: Coordinates,
-      centres: Coordinates,
-      labels: Int32Array,
-      changes: Float64Array,
-      upper: Coordinates,
-      lower: Coordinates,
-      list: Int32Array,
-      useList: number,
-    ) => {
-      const row = useList ? list[1 + item.globalId] : item.globalId;
-      const point = new Type(dims);
-      load(point, all, row);
-      let nearest = 0;
+  const search = kernel(
+    (item, all: Coordinates, doubtful: Int32Array, tiles: Coordinates, members: Int32Array, homes: Int32Array, drifts: Coordinates, gaps: Coordinates, labels: Int32Array, upper: Coordinates, lower: Coordinates) => {
+      const { lane } = item.subGroup;
+      const nth = item.groupId * SUB_GROUPS + item.subGroup.id;
+      if (nth >= doubtful[0]) return;
+      const row = doubtful[1 + nth];
+      const bound = lower[row];
+      const loosened = (bound - drifts[k]) * down;
+      let winner = labels[row];
+      const home = homes[winner];
+      let best = Infinity;
+      let own = Infinity;
+      let leastSkipped = Infinity;
+      // The best two that this lane has seen.
       let least = Infinity;
       let second = Infinity;
-      for (let centre = 0; centre < k; centre++) {
-        const distance = squaredDistance(point, centres, centre);
-        const nearer = distance < least;
-        second = nearer ? least : distance < second ? distance : second;
-        nearest = nearer ? centre : nearest;
-        least = nearer ? distance : least;
+      let step = -1;
+      while (++step < groups) {
+        const group = step === 0 ? home : step <= home ? step - 1 : step;
+        const byGap = gaps[(Math.imul(winner, groups + 1) + group) | 0] - own;
+        const drift = drifts[(k + 2 + group) | 0];
+        const byDrift = bound - drift;
+        // A skip that used up most of the margin would leave the point in doubt next time too.
+        if (byGap * down > own || (bound - MARGIN_PER_DRIFT * drift) * down > own) {
+          const beyond = byGap > byDrift ? byGap : byDrift;
+          leastSkipped = beyond < leastSkipped ? beyond : leastSkipped;
+          continue;
+        }
+        for (let i = 0; i < tilesPerGroup; i++) {
+          const tile = (Math.imul(group, tilesPerGroup) + i) | 0;
+          const distance = measure(all, row, tiles, tile, lane);
+          const beaten = distance < least ? least : distance;
+          second = beaten < second ? beaten : second;
+          least = distance < least ? distance : least;
+          if (!item.subGroup.reduce(distance <= best, 'any')) continue;
+          const here = item.subGroup.reduce(distance, 'min');
+          const centre = members[(Math.imul(tile, LANES) + lane) | 0];
+          const first = item.subGroup.reduce(distance === here ? centre : k, 'min');
+          winner = here < best || first < winner ? first : winner;
+          best = here;
+          own = Math.sqrt(best) * up;
+        }
+        if (step === 0 && own < loosened) {
+          upper[row] = own;
+          lower[row] = loosened;
+          return;
+        }
       }
-      upper[row] = Math.sqrt(least) * up;
-      lower[row] = Math.sqrt(second) * down;
-      return moveTo(labels, changes, point, row, nearest);
+      const tied = item.subGroup.reduce(least === best ? 1 : 0, 'sum') > 1;
+      const rival = Math.sqrt(tied ? best : item.subGroup.reduce(least === best ? second : least, 'min'));
+      labels[row] = winner;
+      upper[row] = own;
+      lower[row] = (leastSkipped < rival ? leastSkipped : rival) * down;
     },
-    { precision, uses: () => [Type, dims, k, up, down, load, squaredDistance, moveTo] },
+    { precision, uses: () => [SUB_GROUPS, LANES, MARGIN_PER_DRIFT, k, groups, tilesPerGroup, up, down, measure] },
   );
 
-  return { listNeighbours, loosen, searchNear, searchAll };
+  return { measureGaps, loosen, search };
 }

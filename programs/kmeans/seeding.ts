@@ -1,11 +1,17 @@
 // Chooses the first centres. The choice does not depend on the number of ranks.
 import { kernel } from 'tsmpi';
-import { createGeometry, fill, precision } from './geometry.ts';
-import { fetchRows, sum, type Coordinates, type Points } from './points.ts';
+import { createSquaredDistance, precision } from './geometry.ts';
+import { fetchRows, ROW_MULTIPLE, sum, type Coordinates, type Points } from './points.ts';
 import { randomAt } from './random.ts';
 
 /** Weights are added up in strips of rows, so that a draw need not read them all. */
-const STRIP = 256;
+const STRIP = 1024;
+/** The work-items of a strip, which take its rows in turn. */
+const TURNS = ROW_MULTIPLE;
+
+const fill = kernel((item, array: Coordinates, value: number) => {
+  array[item.globalId] = value;
+});
 
 /** With fewer points than `k`, they repeat. */
 export function firstRows(points: Points, k: number): Promise<Float64Array> {
@@ -29,8 +35,11 @@ export async function kMeansPlusPlus(
   const trials = 2 + Math.floor(Math.log(k));
   const strips = Math.ceil(rows / STRIP);
   const { tryCandidates, reweigh } = createKernels(points, trials);
-  const weights = queue.buffer(Type, rows);
-  const stripSums = queue.buffer(Float64Array, trials * strips);
+  // The padding after the last row has no weight.
+  const weights = queue.buffer(Type, coordinates.length / dims);
+  /** For each row, a bit for each candidate that would lower its weight. */
+  const gains = queue.buffer(Int32Array, weights.length);
+  const itemSums = queue.buffer(Float64Array, trials * strips * TURNS);
   const onDevice = queue.buffer(Type, trials * dims);
   await queue.parallelFor(rows, fill, weights, Infinity);
 
@@ -51,8 +60,8 @@ export async function kMeansPlusPlus(
     const rounded = new Type(candidates.length);
     rounded.set(candidates);
     await onDevice.write(rounded);
-    await queue.parallelFor(strips, tryCandidates, coordinates, weights, onDevice, stripSums);
-    const sums = await stripSums.read();
+    await queue.parallelFor([TURNS, strips], tryCandidates, coordinates, weights, onDevice, gains, itemSums);
+    const sums = sumStrips(await itemSums.read());
     const sumsOf = (trial: number): Float64Array => sums.subarray(trial * strips, (trial + 1) * strips);
     const byRank = await world.allgather(Float64Array.from(drawn, (_, trial) => sum(sumsOf(trial))));
     const rankSums = drawn.map((_, trial) => byRank.map((ofRank) => ofRank[trial]));
@@ -62,14 +71,21 @@ export async function kMeansPlusPlus(
 
     // Once every point is a centre, the same candidates come again, and their clusters stay empty.
     if (centre === k - 1 || sum(rankSums[best]) === 0) continue;
-    await queue.parallelFor(rows, reweigh, coordinates, weights, onDevice, best);
+    await queue.parallelFor(rows, reweigh, coordinates, weights, onDevice, gains, best + 1);
     drawn = [];
     for (let trial = 1; trial <= trials; trial++) {
       drawn.push(await draw(randomAt(seed, centre * trials + trial), rankSums[best], sumsOf(best)));
     }
   }
   weights.free();
+  gains.free();
   return centres;
+}
+
+function sumStrips(itemSums: Float64Array): Float64Array {
+  const sums = new Float64Array(itemSums.length / TURNS);
+  for (let i = 0; i < itemSums.length; i++) sums[(i / TURNS) | 0] += itemSums[i];
+  return sums;
 }
 
 /** Sums that differ only by rounding, which depends on the ranks, count as equal. */
@@ -93,36 +109,43 @@ function locate(weights: ArrayLike<number>, target: number): { index: number; re
 }
 
 function createKernels({ Type, dims }: Points, trials: number) {
-  const { load, squaredDistance } = createGeometry(dims);
+  const squaredDistance = createSquaredDistance(dims);
 
-  /** A strip's weight, for each candidate, were that made a centre. */
+  /** The weight of a work-item's rows, for each candidate, were that made a centre. */
   const tryCandidates = kernel(
-    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, stripSums: Float64Array) => {
-      const point = new Type(dims);
+    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, gains: Int32Array, itemSums: Float64Array) => {
       const sums = new Float64Array(trials);
-      for (let i = 0; i < STRIP; i++) {
-        const row = item.globalId * STRIP + i;
-        if (row >= weights.length) continue;
-        load(point, all, row);
-        const weight = weights[row];
-        for (let trial = 0; trial < trials; trial++) {
-          const distance = squaredDistance(point, candidates, trial);
-          sums[trial] += distance < weight ? distance : weight;
+      const end = Math.min(weights.length, (item.y + 1) * STRIP);
+      for (let first = item.y * STRIP; first < end; first += TURNS) {
+        const row = first + item.x;
+        const distances = new Type(trials);
+        for (let axis = 0; axis < dims; axis++) {
+          const value = all[(Math.imul(row, dims) + axis) | 0];
+          for (let trial = 0; trial < trials; trial++) {
+            const difference = value - candidates[trial * dims + axis];
+            distances[trial] += difference * difference;
+          }
         }
+        const weight = weights[row];
+        let gain = 0;
+        for (let trial = 0; trial < trials; trial++) {
+          gain |= distances[trial] < weight ? 1 << trial : 0;
+          sums[trial] += distances[trial] < weight ? distances[trial] : weight;
+        }
+        gains[row] = gain;
       }
-      for (let trial = 0; trial < trials; trial++)
-        stripSums[trial * item.globalSize + item.globalId] = sums[trial];
+      for (let trial = 0; trial < trials; trial++) itemSums[trial * item.globalSize + item.globalId] = sums[trial];
     },
-    { precision, uses: () => [Type, dims, trials, STRIP, load, squaredDistance] },
+    { precision, uses: () => [Type, dims, trials, STRIP, TURNS] },
   );
 
+  /** `chosen` counts from 1, since a launch with a 0 is compiled apart. */
   const reweigh = kernel(
-    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, chosen: number) => {
-      const point = new Type(dims);
-      load(point, all, item.globalId);
-      weights[item.globalId] = Math.min(weights[item.globalId], squaredDistance(point, candidates, chosen));
+    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, gains: Int32Array, chosen: number) => {
+      const row = item.globalId;
+      if ((gains[row] >> (chosen - 1)) & 1) weights[row] = squaredDistance(all, row, candidates, chosen - 1);
     },
-    { precision, uses: () => [Type, dims, load, squaredDistance] },
+    { precision, uses: () => [squaredDistance] },
   );
 
   return { tryCandidates, reweigh };
