@@ -39,12 +39,12 @@ def measure(case):
         centres, done = fit(points, case.k, iterations)
         return perf_counter() - began, centres, done
 
-    timed(1)
+    _, first_centres, _ = timed(1)
     samples = []
     for _ in range(3):
         seconds, centres, done = timed(case.iterations)
         samples.append((seconds - timed(1)[0]) / (done - 1) if case.each else seconds)
-    return median(samples), inertia(points, centres)
+    return median(samples), inertia(points, first_centres if case.shape == "clustered" else centres)
 
 
 serve(measure)

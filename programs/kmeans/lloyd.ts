@@ -1,9 +1,9 @@
 // Lloyd's algorithm: move each point to its nearest centre, and each centre to the mean of its points.
 import type { DeviceBuffer } from 'tsmpi';
 import { createClusters } from './clusters.ts';
-import { exhaustiveSearch } from './exhaustive.ts';
+import { exhaustiveAssignment } from './exhaustive.ts';
 import type { Points } from './points.ts';
-import { prunedSearch } from './pruned.ts';
+import { prunedAssignment } from './pruned.ts';
 
 /** With fewer coordinates in all the centres, measuring every distance is quicker than keeping bounds. */
 const PRUNE_FROM = 128;
@@ -28,33 +28,32 @@ export async function cluster(
 ): Promise<Clustering & { labels: DeviceBuffer<Int32Array> }> {
   const { queue, Type, dims } = points;
   const k = start.length / dims;
-  const clusters = createClusters(points, k);
+  const clusters = await createClusters(points, k);
   const prune = start.length >= PRUNE_FROM || dims > MOST_EXHAUSTIVE_DIMS;
-  const search = (prune ? prunedSearch : exhaustiveSearch)(points, clusters);
+  const assign = (prune ? prunedAssignment : exhaustiveAssignment)(points, clusters);
   const centres = start.slice();
   const rounded = new Type(centres.length);
   const onDevice = queue.buffer(rounded);
 
-  async function movePoints(afresh: boolean): Promise<number> {
+  async function movePoints(): Promise<number> {
     rounded.set(centres);
     await onDevice.write(rounded);
-    await search(rounded, onDevice);
-    return clusters.update(afresh);
+    return clusters.share(await assign(rounded, onDevice));
   }
 
   let iterations = 0;
   let converged = false;
   while (!converged && iterations < maxIterations) {
-    const moved = await movePoints(iterations === 0);
+    const moved = await movePoints();
     clusters.moveCentres(centres);
     converged = moved === 0;
     iterations++;
     progress?.(iterations, moved);
   }
-  await clusters.update(true);
+  await clusters.recount();
   clusters.moveCentres(centres);
   // The sizes, labels and inertia are those of the centres that are reported.
-  await movePoints(false);
+  await movePoints();
   const inertia = await clusters.inertia(onDevice);
   return { centres, sizes: clusters.sizes(), inertia, iterations, converged, labels: clusters.labels };
 }

@@ -6,7 +6,7 @@
 //    skips a group that has drifted too little to matter, or that the triangle inequality rules out: one
 //    whose gap to the best centre so far is over twice the point's distance from that centre.
 import { kernel, type LaunchRange } from 'tsmpi';
-import { append, type Clusters, type Search } from './clusters.ts';
+import type { Assignment, Clusters } from './clusters.ts';
 import { precision } from './geometry.ts';
 import type { Coordinates, Points } from './points.ts';
 import { createTiling, LANES, type Tiling } from './tiles.ts';
@@ -17,14 +17,15 @@ const LEAST_ROWS_PER_CENTRE = 4;
 const SUB_GROUPS = 8;
 const MARGIN_PER_DRIFT = 8;
 
-export function prunedSearch(points: Points, { k, labels, list, countListed }: Clusters): Search {
+export function prunedAssignment(points: Points, clusters: Clusters): Assignment {
+  const { k, labels, changes } = clusters;
   const { world, queue, Type, dims, rows, totalRows, coordinates } = points;
   const useGaps = totalRows >= LEAST_ROWS_PER_CENTRE * k;
   const tiling = createTiling(points, k, useGaps ? MOST_GROUPS : 1);
   const { tiles, members, homes, groups } = tiling;
   // Bounds are widened by more than rounding can move a distance.
   const slack = (dims + 8) * (Type === Float32Array ? 2 ** -23 : 2 ** -52);
-  const { measureGaps, loosen, search } = createKernels(tiling, k, slack);
+  const { measureGaps, loosen, search } = createKernels(tiling, clusters, slack);
 
   const upper = queue.buffer(Type, rows);
   const lower = queue.buffer(Type, rows);
@@ -34,6 +35,8 @@ export function prunedSearch(points: Points, { k, labels, list, countListed }: C
   /** For each centre, its gap to each group and then the least of them. */
   const gaps = new Type(k * (groups + 1));
   const gapsOnDevice = queue.buffer(gaps);
+  /** A count, and then that many rows. */
+  const doubtful = queue.buffer(Int32Array, 1 + rows);
   let previous: Coordinates | undefined;
   let calls = 0;
 
@@ -41,7 +44,8 @@ export function prunedSearch(points: Points, { k, labels, list, countListed }: C
     drifts.fill(0);
     for (let centre = 0; centre < k; centre++) {
       let total = 0;
-      for (let at = centre * dims; at < (centre + 1) * dims; at++) total += (to[at] - from[at]) * (to[at] - from[at]);
+      for (let at = centre * dims; at < (centre + 1) * dims; at++)
+        total += (to[at] - from[at]) * (to[at] - from[at]);
       const drift = Math.sqrt(total) * (1 + slack);
       const ofGroup = k + 2 + tiling.groupOf(centre);
       drifts[centre] = drift;
@@ -61,13 +65,38 @@ export function prunedSearch(points: Points, { k, labels, list, countListed }: C
 
     if (useGaps) {
       const { start, count } = world.block(k);
-      await queue.parallelFor(subGroups(count), measureGaps, onDevice, tiles, members, gapsOnDevice, Int32Array.of(start, count));
+      await queue.parallelFor(
+        subGroups(count),
+        measureGaps,
+        onDevice,
+        tiles,
+        members,
+        gapsOnDevice,
+        Int32Array.of(start, count),
+      );
       const mine = await gapsOnDevice.read({ start: start * (groups + 1), count: count * (groups + 1) });
       await gapsOnDevice.write(await world.allgather(mine, { into: gaps }));
     }
 
-    await queue.parallelFor(rows, loosen, labels, upper, lower, driftsOnDevice, gapsOnDevice, list);
-    await queue.parallelFor(subGroups(await countListed()), search, coordinates, list, tiles, members, homes, driftsOnDevice, gapsOnDevice, labels, upper, lower);
+    await doubtful.write(Int32Array.of(0));
+    await queue.parallelFor(rows, loosen, labels, upper, lower, driftsOnDevice, gapsOnDevice, doubtful);
+    const [doubts] = await doubtful.read({ count: 1 });
+    return queue.reduce(
+      subGroups(doubts),
+      'sum',
+      search,
+      coordinates,
+      doubtful,
+      tiles,
+      members,
+      homes,
+      driftsOnDevice,
+      gapsOnDevice,
+      labels,
+      upper,
+      lower,
+      changes,
+    );
   };
 }
 
@@ -76,13 +105,20 @@ function subGroups(count: number): LaunchRange {
   return { global: Math.ceil(count / SUB_GROUPS) * SUB_GROUPS * LANES, local: SUB_GROUPS * LANES };
 }
 
-function createKernels({ groups, tilesPerGroup, measure }: Tiling, k: number, slack: number) {
+function createKernels({ groups, tilesPerGroup, measure }: Tiling, { k, move }: Clusters, slack: number) {
   const up = 1 + slack;
   const down = 1 - slack;
 
   /** `share` is the first centre to measure from, and their number. */
   const measureGaps = kernel(
-    (item, centres: Coordinates, tiles: Coordinates, members: Int32Array, gaps: Coordinates, share: Int32Array) => {
+    (
+      item,
+      centres: Coordinates,
+      tiles: Coordinates,
+      members: Int32Array,
+      gaps: Coordinates,
+      share: Int32Array,
+    ) => {
       const { lane } = item.subGroup;
       const nth = item.groupId * SUB_GROUPS + item.subGroup.id;
       if (nth >= share[1]) return;
@@ -107,32 +143,55 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, k: number, sl
   );
 
   const loosen = kernel(
-    (item, labels: Int32Array, upper: Coordinates, lower: Coordinates, drifts: Coordinates, gaps: Coordinates, doubtful: Int32Array) => {
+    (
+      item,
+      labels: Int32Array,
+      upper: Coordinates,
+      lower: Coordinates,
+      drifts: Coordinates,
+      gaps: Coordinates,
+      doubtful: Int32Array,
+    ) => {
       const row = item.globalId;
-      const drift = drifts[labels[row]];
+      const label = Math.max(labels[row], 0);
+      const drift = drifts[label];
       const own = (upper[row] + drift) * up;
       const most = drifts[k];
       const secondMost = drifts[k + 1];
       const byDrift = lower[row] - (drift === most ? secondMost : most);
-      const byGap = gaps[(Math.imul(labels[row], groups + 1) + groups) | 0] - own;
+      const byGap = gaps[(Math.imul(label, groups + 1) + groups) | 0] - own;
       const rival = (byDrift < byGap ? byGap : byDrift) * down;
       upper[row] = own;
       // The search loosens the bound of a point in doubt group by group.
       lower[row] = own < rival ? rival : lower[row];
-      if (!(own < rival)) append(doubtful, row);
+      if (!(own < rival)) doubtful[(1 + Atomics.add(doubtful, 0, 1)) | 0] = row;
     },
-    { precision, uses: () => [k, groups, up, down, append] },
+    { precision, uses: () => [k, groups, up, down] },
   );
 
   const search = kernel(
-    (item, all: Coordinates, doubtful: Int32Array, tiles: Coordinates, members: Int32Array, homes: Int32Array, drifts: Coordinates, gaps: Coordinates, labels: Int32Array, upper: Coordinates, lower: Coordinates) => {
+    (
+      item,
+      all: Coordinates,
+      doubtful: Int32Array,
+      tiles: Coordinates,
+      members: Int32Array,
+      homes: Int32Array,
+      drifts: Coordinates,
+      gaps: Coordinates,
+      labels: Int32Array,
+      upper: Coordinates,
+      lower: Coordinates,
+      changes: Float64Array,
+    ) => {
       const { lane } = item.subGroup;
       const nth = item.groupId * SUB_GROUPS + item.subGroup.id;
-      if (nth >= doubtful[0]) return;
+      if (nth >= doubtful[0]) return 0;
       const row = doubtful[1 + nth];
       const bound = lower[row];
       const loosened = (bound - drifts[k]) * down;
-      let winner = labels[row];
+      const label = labels[row];
+      let winner = Math.max(label, 0);
       const home = homes[winner];
       let best = Infinity;
       let own = Infinity;
@@ -169,7 +228,7 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, k: number, sl
         if (step === 0 && own < loosened) {
           upper[row] = own;
           lower[row] = loosened;
-          return;
+          return 0;
         }
       }
       const tied = item.subGroup.reduce(least === best ? 1 : 0, 'sum') > 1;
@@ -177,8 +236,14 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, k: number, sl
       labels[row] = winner;
       upper[row] = own;
       lower[row] = (leastSkipped < rival ? leastSkipped : rival) * down;
+      if (winner === label) return 0;
+      move(changes, all, row, label, winner, lane, LANES);
+      return 1 / LANES;
     },
-    { precision, uses: () => [SUB_GROUPS, LANES, MARGIN_PER_DRIFT, k, groups, tilesPerGroup, up, down, measure] },
+    {
+      precision,
+      uses: () => [SUB_GROUPS, LANES, MARGIN_PER_DRIFT, k, groups, tilesPerGroup, up, down, measure, move],
+    },
   );
 
   return { measureGaps, loosen, search };

@@ -1,6 +1,6 @@
 // Chooses the first centres. The choice does not depend on the number of ranks.
 import { kernel } from 'tsmpi';
-import { createSquaredDistance, precision } from './geometry.ts';
+import { createSquaredDistance, fill, precision } from './geometry.ts';
 import { fetchRows, ROW_MULTIPLE, sum, type Coordinates, type Points } from './points.ts';
 import { randomAt } from './random.ts';
 
@@ -8,10 +8,6 @@ import { randomAt } from './random.ts';
 const STRIP = 1024;
 /** The work-items of a strip, which take its rows in turn. */
 const TURNS = ROW_MULTIPLE;
-
-const fill = kernel((item, array: Coordinates, value: number) => {
-  array[item.globalId] = value;
-});
 
 /** With fewer points than `k`, they repeat. */
 export function firstRows(points: Points, k: number): Promise<Float64Array> {
@@ -113,7 +109,14 @@ function createKernels({ Type, dims }: Points, trials: number) {
 
   /** The weight of a work-item's rows, for each candidate, were that made a centre. */
   const tryCandidates = kernel(
-    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, gains: Int32Array, itemSums: Float64Array) => {
+    (
+      item,
+      all: Coordinates,
+      weights: Coordinates,
+      candidates: Coordinates,
+      gains: Int32Array,
+      itemSums: Float64Array,
+    ) => {
       const sums = new Float64Array(trials);
       const end = Math.min(weights.length, (item.y + 1) * STRIP);
       for (let first = item.y * STRIP; first < end; first += TURNS) {
@@ -134,14 +137,22 @@ function createKernels({ Type, dims }: Points, trials: number) {
         }
         gains[row] = gain;
       }
-      for (let trial = 0; trial < trials; trial++) itemSums[trial * item.globalSize + item.globalId] = sums[trial];
+      for (let trial = 0; trial < trials; trial++)
+        itemSums[trial * item.globalSize + item.globalId] = sums[trial];
     },
     { precision, uses: () => [Type, dims, trials, STRIP, TURNS] },
   );
 
   /** `chosen` counts from 1, since a launch with a 0 is compiled apart. */
   const reweigh = kernel(
-    (item, all: Coordinates, weights: Coordinates, candidates: Coordinates, gains: Int32Array, chosen: number) => {
+    (
+      item,
+      all: Coordinates,
+      weights: Coordinates,
+      candidates: Coordinates,
+      gains: Int32Array,
+      chosen: number,
+    ) => {
       const row = item.globalId;
       if ((gains[row] >> (chosen - 1)) & 1) weights[row] = squaredDistance(all, row, candidates, chosen - 1);
     },
