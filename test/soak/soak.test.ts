@@ -23,7 +23,10 @@ const SETUPS = [
 
 /** Runs a command with a /dev/shm of its own, and lists what it leaves there. */
 const SMALL_SHM = [
-  ...['unshare', '--mount', 'sh', '-c'],
+  'unshare',
+  '--mount',
+  'sh',
+  '-c',
   'mount -t tmpfs -o size=1m tmpfs /dev/shm || exit; "$@"; status=$?; ls -A /dev/shm | sed "s/^/left /"; exit $status',
   'sh',
 ];

@@ -25,7 +25,7 @@ for (const length of [7, LENGTH, 8 * LENGTH]) {
 }
 
 // Untouched pages cost nothing, and `free` gives the touched ones back at once.
-const { rss } = process.memoryUsage;
+const rss = () => process.memoryUsage.rss();
 const atFirst = rss();
 const large = alloc(Uint8Array, 1024 * MiB);
 assert.ok(rss() - atFirst < 32 * MiB);
