@@ -7,8 +7,8 @@ COPY . .
 RUN node -e "require('koffi'); require('zeromq'); require('esbuild').transformSync('')" 2>&- \
     || npm ci --ignore-scripts
 RUN node scripts/bundle.js
-# A new volume takes its owner from this folder.
-RUN node -e "fs.mkdirSync('/key', 0o700); fs.chownSync('/key', 1000, 1000)"
+# A new volume takes its mode from this folder, so that any user can keep a private key there.
+RUN node -e "fs.mkdirSync('/key'); fs.chmodSync('/key', 0o1777)"
 
 USER 1000:1000
 ENTRYPOINT ["node", "/opt/tsmpi/dist/launcher/main.js"]

@@ -2,7 +2,6 @@
 import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import { log } from '../../system/log.ts';
 
@@ -35,12 +34,6 @@ export class Reaper {
     });
     const warn = (error: Error) => log('warn', { error }, 'nothing will clean up if this process is killed');
     this.#shell.on('error', warn).stdin.on('error', warn);
-  }
-
-  /** Lets this process end, and leaves the cleaning to the shell. */
-  unref(): void {
-    this.#shell.unref();
-    (this.#shell.stdin as Socket).unref();
   }
 
   add(group: number): void {

@@ -12,7 +12,6 @@ import type { Job } from '../job.ts';
 import { Link } from '../link.ts';
 import { joinJob } from '../linked-job.ts';
 import { hubEndpoint } from '../protocol.ts';
-import { Reaper } from '../reaper.ts';
 import { advertisedAddresses, reach, type Route } from '../route.ts';
 import { createSocketFolder } from '../socket-folder.ts';
 import type { PmiRank } from './roll-call.ts';
@@ -33,7 +32,13 @@ const ABORT_MS = 2000;
 
 function createOwnFolder(): string {
   const folder = createSocketFolder();
-  new Reaper(folder).unref();
+  // A failed job's processes get SIGKILL, and so do their children. This shell is orphaned, and outlasts them.
+  const script = '{ read -r _ <&3; rm -rf -- "$0"; } &';
+  const shell = spawn('/bin/sh', ['-c', script, folder], {
+    stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
+    detached: true,
+  });
+  (shell.stdio[3] as Socket).unref();
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

@@ -1,8 +1,8 @@
 // Test hosts h1, h2, ... on one machine. Each has its own network, name, processes, /run, /dev/shm and sshd, and
-// shares all other files. A host lasts as long as a pipe from this process, so none can be left behind.
+// shares all other files. A host lasts as long as a pipe from this process, and so does the folder.
 import { execFileSync, spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROOT, run, start, TSMPIRUN, type RunOptions } from '../../support/launch.ts';
@@ -42,7 +42,8 @@ export class Testbed {
   static async up(count: number): Promise<Testbed> {
     const testbed = new Testbed(count);
     testbed.#writeSettings();
-    const hub = await holdNamespaces(['-n'], 'ip link add br0 up type bridge');
+    const removeFolder = `trap "rm -rf '${testbed.folder}'" EXIT`;
+    const hub = await holdNamespaces(['-n'], `${removeFolder}; ip link add br0 up type bridge`);
     testbed.#holders.set('switch', hub);
     await Promise.all(testbed.names.map((name) => testbed.#boot(name, hub.pid!)));
     return testbed;
@@ -93,6 +94,12 @@ export class Testbed {
     return (await Promise.all(hosts.map((host) => this.sh(host, script)))).join('');
   }
 
+  /** Signals the launcher or the agent that runs on a host. */
+  async signalTsmpirun(host: string, signal: string): Promise<void> {
+    const pid = await this.sh(host, `pgrep -f '^[^ ]*node [^ ]*/launcher/main[.]js'`);
+    await this.sh(host, `kill -s ${signal} ${Number(pid)}`);
+  }
+
   /** As a power cut: the host's link goes first, so that nobody is told. */
   async powerOff(host: string): Promise<void> {
     await this.sh(host, 'ip link set eth0 down');
@@ -100,8 +107,8 @@ export class Testbed {
   }
 
   async down(): Promise<void> {
-    await Promise.all([...this.#holders.keys()].map((name) => this.#release(name)));
-    rmSync(this.folder, { recursive: true, force: true });
+    await Promise.all(this.names.filter((name) => this.#holders.has(name)).map((name) => this.#release(name)));
+    await this.#release('switch');
   }
 
   async #release(name: string): Promise<void> {
