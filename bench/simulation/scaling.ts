@@ -28,13 +28,13 @@ export async function scaling(): Promise<string> {
     runs.map(({ ranks }): [number, number] => [ranks, (first.total * first.ranks) / ranks]),
   ];
   const chart = plot({
-    title: 'Predicted run time of k-means',
+    title: 'Predicted run time of k-means against the number of ranks',
     legend: ['run time', 'of which computing', 'perfect scaling'],
     panels: [{ title: NETWORK, lines }],
     columns: 1,
     width: 620,
     height: 320,
-    xTicks: runs.map(({ ranks }) => [ranks, `${ranks} ranks`]),
+    xTicks: runs.map(({ ranks }) => [ranks, `${ranks}`]),
     yLabel: quantity,
   });
   writeFileSync(`${ROOT}docs/simulated-scaling.svg`, chart);

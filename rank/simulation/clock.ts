@@ -8,15 +8,17 @@ import type { Settings } from './protocol.ts';
 const OVERHEAD = 40e-6;
 const CLOCK_THREAD_CPUTIME_ID = 3;
 
-/** A wait for I/O this short is mostly for a free core, so it is not counted either. */
-const IO_OVERHEAD = 0.05;
+/** A wait for I/O this short may be all for a free core, so it is not counted either. */
+const IO_OVERHEAD = 1;
 
 /** The type of a resource that the program made, or `false` on the library's. */
 const PROGRAM_TYPE = Symbol('program type');
+/** The virtual time at which a timer of the program was set, or last fired. */
+const SET_AT = Symbol('set at');
 /** Other callbacks come from timers and I/O, which take time without using the processor. */
 const PROMPT_TYPES = new Set(['PROMISE', 'TickObject', 'Microtask', 'Immediate']);
 
-type Resource = { [PROGRAM_TYPE]?: string | false };
+type Resource = { [PROGRAM_TYPE]?: string | false; [SET_AT]?: number; _idleTimeout?: number };
 
 export interface Listener {
   /** Whether the program waits for a message, so that the real time that passes means nothing. */
@@ -46,13 +48,13 @@ export class VirtualClock {
     createHook({
       init: (_id, type, _trigger, resource: Resource) => {
         resource[PROGRAM_TYPE] = this.isProgram && type;
+        if (this.isProgram && type === 'Timeout') resource[SET_AT] = this.now();
       },
       before: () => {
+        const resource: Resource = executionAsyncResource();
         // What has no mark dates from before `init`.
-        const type = (executionAsyncResource() as Resource)[PROGRAM_TYPE] ?? 'PROMISE';
-        if (type && !PROMPT_TYPES.has(type) && !this.listener?.isWaiting()) {
-          this.advanceTo(this.timeAfterRest(type === 'Timeout'));
-        }
+        const type = resource[PROGRAM_TYPE] ?? 'PROMISE';
+        if (type && !PROMPT_TYPES.has(type)) this.wakeBy(resource);
         this.enter(type !== false);
       },
       after: () => this.leave(),
@@ -95,6 +97,15 @@ export class VirtualClock {
   /** A stretch of the program starts when it makes a call, and when one settles. */
   renewAllowance(): void {
     this.allowance = OVERHEAD;
+  }
+
+  /** A timer counts as its nominal time, however late a crowded machine fires it. */
+  private wakeBy(resource: Resource): void {
+    const setAt = resource[SET_AT];
+    if (!this.listener?.isWaiting()) {
+      this.advanceTo(setAt === undefined ? this.timeAfterRest(false) : setAt + resource._idleTimeout! / 1000);
+    }
+    if (setAt !== undefined) resource[SET_AT] = this.time;
   }
 
   private run<T>(isProgram: boolean, work: () => T): T {

@@ -75,8 +75,8 @@ await t.test('the prediction is split into computing and waiting', async (t) => 
   between(t, computing + waiting, total - 0.02, total + 0.02, 'their sum');
 });
 
-await t.test('sleeping takes virtual time, and computing hides latency', async (t) => {
-  for (const seconds of await resultOf('sleep', '-n 2 --sim-hosts 2')) between(t, seconds, 0.199, 1);
+await t.test('timers take their nominal time, and computing hides latency', async (t) => {
+  for (const seconds of await resultOf('sleep', '-n 2 --sim-hosts 2')) between(t, seconds, 0.199, 0.25);
   for (const seconds of await resultOf('overlap', '-n 2 --sim-latency 1s')) between(t, seconds, 0.97, 1.05);
 });
 

@@ -93,6 +93,13 @@ for (const [failure, status, cause] of [
   });
 }
 
+await t.test('a simulated fault leaves a trace that ends at its time', async (t) => {
+  const model = ['-n', 2, '--sim-latency', '1s', '--sim-fault', 'kill:1@2.6s'];
+  const { status, named } = await traced(t, ...model, 'test/simulation/programs/scenes.ts', 'steps');
+  const { ts, dur, args } = named('barrier', 0).at(-1);
+  t.match([status, Math.round(ts + dur), args.detail], [137, 2_600_000, /never returned/]);
+});
+
 await t.test('a program that never joins leaves empty tracks', async (t) => {
   t.match(await traced(t, '-n', 2, 'true'), { status: 0, slices: { length: 2 } });
 });

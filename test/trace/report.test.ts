@@ -50,8 +50,12 @@ function inspect() {
 async function open(folder, page) {
   const probe = `<script>document.title = 'FOUND' + encodeURIComponent(JSON.stringify((${inspect.toString()})()))</script>`;
   writeFileSync(`${folder}/probed.html`, page + probe);
-  const flags =
-    '--headless --no-sandbox --disable-gpu --disable-background-networking --window-size=1200,900 --dump-dom';
+  const flags = [
+    '--headless --disable-gpu --no-first-run --window-size=1200,900 --dump-dom',
+    '--disable-background-networking --disable-component-update --disable-sync --disable-quic',
+    // As root, Chromium starts in no other way.
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+  ].join(' ');
   const offline = '--host-resolver-rules=MAP * ~NOTFOUND';
   const { stdout } = await run([
     chromium,

@@ -1,5 +1,5 @@
 // Small programs for the simulation's tests. Rank 0 prints what the named one gives, as JSON.
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setImmediate, setInterval, setTimeout } from 'node:timers/promises';
 import { ANY_SOURCE, init } from 'tsmpi';
 import { spin } from '../../support/spin.ts';
 
@@ -21,7 +21,15 @@ const scenes = {
   },
 
   compute: () => timed(() => spin(100)),
-  sleep: () => timed(() => setTimeout(200)),
+  /** The process is held up as on a crowded machine, so the first timer fires late. */
+  sleep: () =>
+    timed(async () => {
+      const late = setTimeout(100);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+      await late;
+      let ticks = 0;
+      for await (const _ of setInterval(25)) if (++ticks === 4) break;
+    }),
 
   /** The message travels while the rank computes in slices. */
   overlap: () =>
