@@ -1,5 +1,6 @@
 // The messages between a rank and the hub that connects it to the job's coordinator.
-import { Packr } from 'msgpackr';
+// This entry leaves out the native string decoder, which takes 10 ms to load.
+import { Packr } from 'msgpackr/pack';
 import type { Router } from 'zeromq';
 import type { IdleReport, Job, Observation, OpenCall } from './job.ts';
 
