@@ -13,6 +13,7 @@ const SAME_NUMBERS = {
   'BOM and CRLF': '\uFEFF1.5,-2\r\n0.25,1234.5\r\n30,0.005\r\n',
   'CR alone': 'x,y\r1.5,-2\r0.25,1234.5\r30,0.005\r',
   'title, header and units': 'Survey, 2024\n\nx,y\ncm,kg\n1.5,-2\n0.25,1234.5\n30,0.005\n',
+  'a title with a number': '2024 spring survey\n1.5 -2\n0.25 1234.5\n30 0.005\n',
   'padded title': 'Survey,\n,\n1.5,-2\n0.25,1234.5\n30,0.005\n,\n,\n',
   'blank lines': '\n\n1.5,-2\n\n  \n0.25,1234.5\n30,0.005\n\n',
   comments: '# x y\n1.5 -2\n# 7 8\n0.25 1234.5\n30 0.005\n',
@@ -73,6 +74,11 @@ await t.test('options, names and notes', (t) => {
   return check(t, 3, {
     'by name': [people, { columns: 'cm, age' }, { numbers: [170, 30, 180, 40], names: ['cm', 'age'] }],
     'by range': ['1,2,3,4\n5,6,7,8\n', { columns: '1,3-4' }, { numbers: [1, 3, 4, 5, 7, 8] }],
+    'a title that opens with numbers': [
+      '2,5,red,green,blue\n1,2,3,4,5\n6,7,8,9,0\n',
+      { columns: '1' },
+      { numbers: [1, 6] },
+    ],
     'skipped lines': ['2,2,iris\n1,2,3\n', { skipLines: 1 }, { numbers: [1, 2, 3] }],
     'one column of decimal commas': ['x\n1,5\n2,25\n', { decimal: ',' }, { numbers: [1.5, 2.25] }],
     thousands: ['1,234\t5\n', { decimal: '.' }, { numbers: [1234, 5] }],

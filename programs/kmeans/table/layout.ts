@@ -119,6 +119,16 @@ function findFirstRow(dialect: Dialect, numeric: number[]): { first: number; hea
   const isNumber = (field: string): boolean => !Number.isNaN(parseNumber(field, format));
   const isRow = ({ fields }: SampleRecord): boolean =>
     fields.length === width && numeric.every((column) => isNumber(fields[column]));
+  const isTitle = (fields: string[]): boolean => {
+    const numbers = fields.filter(isNumber).length;
+    if (numbers === 0) return fields.some(isWord);
+    const misplaced = numeric.filter((column) => isWord(fields[column] ?? '')).length;
+    if (fields.length === width) return misplaced > numbers;
+    return (
+      (numeric[0] === 0 && isWord(fields[0])) ||
+      (misplaced > 0 && fields.filter(isWord).length >= Math.max(2, numbers))
+    );
+  };
   const clean = sample.findIndex(isRow);
   const above = sample.slice(0, clean < 0 ? sample.indexOf(dialect.rows[0]) : clean);
   const names = above.map((record) => asHeader(record.fields, dialect, numeric));
@@ -128,10 +138,7 @@ function findFirstRow(dialect: Dialect, numeric: number[]): { first: number; hea
   for (; first < above.length; first++) {
     const { fields } = above[first];
     if (isComment(fields[0]) || fields.every((field) => /^(|[-=_+]{2,})$/.test(field))) continue;
-    const words = fields.some(isNumber)
-      ? fields.length !== width && numeric[0] === 0 && isWord(fields[0])
-      : fields.some(isWord);
-    if (headers.length > 0 || !words) break;
+    if (headers.length > 0 || !isTitle(fields)) break;
   }
   if (headers.length > 0) return { first, headers };
 

@@ -78,7 +78,7 @@ async function settle(
   for (const [rank, part] of parts.entries()) {
     if (rank > 0 && part.start !== parts[rank - 1].end) return undefined;
     if (part.fault) {
-      const onTop = line + part.lines === layout.start.line && !layout.header;
+      const onTop = line + part.lines === layout.start.line;
       return failTogether(world, part.fault + (onTop ? `; ${skipHint(line)}` : ''), line + part.lines);
     }
     for (const [kind, here] of Object.entries(part.skipped)) {
