@@ -34,7 +34,7 @@ const IDENTITIES = {
 
 const BACK_ENDS: Record<DeviceKind, () => Promise<{ openDevice(): Device | Promise<Device> }>> = {
   wasm: () => import('../wasm/device.ts'),
-  cuda: () => Promise.reject(new Error('this build has no CUDA back end')),
+  cuda: () => import('../cuda/device.ts'),
 };
 
 const opened = new Map<DeviceKind, Promise<{ device: Device; compiler: Compiler }>>();

@@ -1,0 +1,192 @@
+// Makes a program's PTX module: the kernel's body, within what finds its work-items and gathers their results.
+import { SUB_GROUP_SIZE } from '../../kernel.ts';
+import type { Compiled } from '../../language/compile.ts';
+import { combinerOf, identityOf, resultType, walk, type Program } from '../../language/ir.ts';
+import { baseAt, Mailbox, Parameter, slotsOf } from '../layout.ts';
+import { plan, type Plan } from '../plan.ts';
+import { combine, convert } from './arithmetic.ts';
+import { bankOf, type Register } from './code.ts';
+import { Emitter } from './emitter.ts';
+import { Frame, type FaultSite } from './frame.ts';
+import { Group } from './groups.ts';
+
+export const ENTRY = 'run';
+/** The threads of a block, unless it is one work-group. */
+export const BLOCK_SIZE = 256;
+/** A reduction of a short kernel runs so many work-items in a row, so that their loads are under way together. */
+const UNROLLED = { copies: 8, statements: 24 };
+
+export interface Generated {
+  readonly ptx: string;
+  readonly plan: Plan;
+  readonly sites: FaultSite[];
+  readonly sharedBytes: number;
+  /** Whether a block may hold several work-groups, one at each `tid.y`. */
+  readonly packs: boolean;
+}
+
+export function generate(compiled: Compiled): Generated {
+  const { program, bands } = compiled;
+  const { local, arrays, reduction } = program;
+  const frame = new Frame(compiled);
+  const { code, groupSize } = frame;
+  const own = plan(compiled);
+  const packs =
+    !own.barriers && groupSize % SUB_GROUP_SIZE === 0 && !arrays.some(({ space }) => space === 'local');
+  const threads = !local ? BLOCK_SIZE : packs ? Math.max(groupSize, BLOCK_SIZE) : groupSize;
+  const group = local && new Group(frame, own);
+  const total = reduction && new Total(frame);
+  const workItem = (): void => {
+    const emitter = new Emitter({
+      frame,
+      plan: own,
+      input: (input, type) => frame.input(input, type),
+      baseOf: (array) => frame.baseOf(array),
+      result: (term) => total!.add(term),
+      synchronise: (call, args, mask) => group!.synchronise(call, args, mask),
+    });
+    if (group) group.emit((mask) => emitter.emit(program.main, mask), !!reduction);
+    else emitter.emit(program.main);
+  };
+  const axes = [0, 1, 2].map((axis) => new Axis(frame, axis, !local ? 'xyz'[axis] : packs && axis === 0 ? 'y' : ''));
+  const used = axes.filter((_, axis) => axis === 0 || (!program.flat && bands[axis].max > 1));
+  for (const axis of axes) axis.start(used.includes(axis));
+  if (total) {
+    const row = (): void => axes[0].loop(workItem, isShort(program) ? UNROLLED.copies : 1);
+    used.slice(1).reduce((inner, axis) => () => axis.loop(inner, 1), row)();
+    total.deliver(threads);
+  } else {
+    for (const axis of used) axis.leaveIfBeyond();
+    workItem();
+  }
+
+  const ptx = [
+    '.version 6.3',
+    '.target sm_70',
+    '.address_size 64',
+    '.extern .shared .align 16 .b8 localMemory[];',
+    `.visible .entry ${ENTRY}(.param .align 16 .b8 launch[${baseAt(bands.length, slotsOf(program))}])`,
+    `.maxntid ${threads}, 1, 1`,
+    '{',
+    `  .local .align 16 .b8 privateMemory[${Math.max(16, frame.bytes.private)}];`,
+    code.text(),
+    '}\n',
+  ].join('\n');
+  const sharedBytes = Math.max(frame.bytes.local, total ? 8 * threads : 0);
+  return { ptx, plan: own, sites: frame.sites, sharedBytes, packs };
+}
+
+function isShort({ main, local }: Program): boolean {
+  let size = local ? Infinity : 0;
+  walk(main, ({ kind }) => (size += kind === 'loop' ? Infinity : 1));
+  return size <= UNROLLED.statements;
+}
+
+/** A thread's way along one axis of the part. */
+class Axis {
+  private readonly frame: Frame;
+  private readonly axis: number;
+  /** The side of the block that lies along this axis, if a block is more than one step. */
+  private readonly side: string;
+  private readonly position: Register;
+
+  constructor(frame: Frame, axis: number, side: string) {
+    this.frame = frame;
+    this.axis = axis;
+    this.side = side;
+    this.position = frame.position[axis];
+  }
+
+  /** The steps in so many blocks, by the name of a special register. */
+  private steps(blocks: string): Register {
+    const { frame, side } = this;
+    const count = frame.special(`${blocks}.${'xyz'[this.axis]}`);
+    return side ? frame.code.op('mul.lo.u32', count, frame.special(`ntid.${side}`)) : count;
+  }
+
+  start(used = true): void {
+    const { frame, side, position } = this;
+    if (used) frame.code.emit('add.u32', position, this.steps('ctaid'), side ? frame.special(`tid.${side}`) : 0);
+    else frame.code.emit('mov.b32', position, 0);
+  }
+
+  private isWithin(position: Register): Register {
+    return this.frame.code.op('setp.lt.u32', position, this.frame.count(this.axis));
+  }
+
+  leaveIfBeyond(): void {
+    if (this.side) this.frame.code.emit(`@!${this.isWithin(this.position)} ret`);
+  }
+
+  /** Goes on in steps of the whole grid. */
+  loop(body: () => void, copies: number): void {
+    const { position } = this;
+    const { code } = this.frame;
+    const step = this.steps('nctaid');
+    this.start();
+    for (const run of new Set([copies, 1])) {
+      code.while(
+        () => this.isWithin(code.op('mad.lo.u32', step, run - 1, position)),
+        () => {
+          for (let copy = 0; copy < run; copy++) {
+            body();
+            code.emit('add.u32', position, position, step);
+          }
+        },
+      );
+    }
+  }
+}
+
+/** A thread's share of a reduction. The grouping of terms rests on the grid alone, so it is the same on every run. */
+class Total {
+  private readonly frame: Frame;
+  private readonly name;
+  private readonly type;
+  private readonly own: Register;
+
+  constructor(frame: Frame) {
+    const { code, program } = frame;
+    this.frame = frame;
+    this.name = combinerOf(program.reduction!);
+    this.type = resultType(program);
+    this.own = code.op(`mov.${bankOf(this.type)}`, code.constant(identityOf(this.name, this.type), this.type));
+  }
+
+  add(term: Register): void {
+    const { code } = this.frame;
+    code.emit(`mov.${bankOf(this.type)}`, this.own, combine(code, this.name, this.type, this.own, term));
+  }
+
+  /** Folds the block's shares in local memory, and sends the result to the host. */
+  deliver(mostThreads: number): void {
+    const { frame, name } = this;
+    const { code } = frame;
+    const type = this.type === 'bool' ? 'i32' : this.type;
+    const bank = bankOf(type);
+    const linear = (index: string, size: string): Register => {
+      const [x, y, z] = [...'xyz'].map((axis) => frame.special(`${index}.${axis}`));
+      const row = code.op('mad.lo.u32', z, frame.special(`${size}.y`), y);
+      return code.op('mad.lo.u32', row, frame.special(`${size}.x`), x);
+    };
+    const thread = linear('tid', 'ntid');
+    const threads = [...'xyz'].map((axis) => frame.special(`ntid.${axis}`)).reduce((a, b) => code.op('mul.lo.u32', a, b));
+    const slot = code.op('mad.lo.u32', thread, 8, code.op('mov.u32', 'localMemory'));
+    const share = code.op(`mov.${bank}`, convert(code, this.own, this.type, type));
+    code.emit('barrier.sync', 0);
+    code.emit(`st.shared.${bank}`, `[${slot}]`, share);
+    for (let half = 2 ** Math.ceil(Math.log2(mostThreads)) / 2; half >= 1; half /= 2) {
+      code.emit('barrier.sync', 0);
+      const lower = code.op('setp.lt.u32', thread, half);
+      code.if(code.op('setp.lt.and.u32', code.op('add.u32', thread, half), threads, lower), () => {
+        const other = code.op(`ld.shared.${bank}`, `[${slot}+${8 * half}]`);
+        code.emit(`mov.${bank}`, share, combine(code, name, type, share, other));
+        code.emit(`st.shared.${bank}`, `[${slot}]`, share);
+      });
+    }
+    code.if(code.op('setp.eq.u32', thread, 0), () => {
+      const partial = code.op('mad.wide.u32', linear('ctaid', 'nctaid'), 8, frame.parameter(Parameter.mailbox, 'b64'));
+      code.emit('st.global.f64', `[${partial}+${Mailbox.partials}]`, convert(code, share, type, 'f64'));
+    });
+  }
+}
