@@ -25,7 +25,9 @@ export function openDevice(patienceMs = PATIENCE_MS): Device {
     allocate: (element, length) => new GpuMemory(gpu, element, length),
     load(compiled) {
       if (baseAt(compiled.bands.length, slotsOf(compiled.program)) > MOST_PARAMETER_BYTES)
-        throw new RangeError(`this kernel has too many arguments: a GPU takes ${MOST_PARAMETER_BYTES} bytes of them`);
+        throw new RangeError(
+          `this kernel has too many arguments: a GPU takes ${MOST_PARAMETER_BYTES} bytes of them`,
+        );
       const forms = new Forms(compiled, patienceMs);
       return {
         run: (launch) => order.run(() => runner.run(forms, launch)),
@@ -46,7 +48,9 @@ function explain({ ptx, plan, sites }: Generated): string {
   const notes = [
     'One thread runs each work-item',
     ...(plan.barriers ? [BARRIER_NOTES[plan.barriers]] : []),
-    ...new Set(checked.map(({ value }) => `${lineOf(value.site!)}: checks its index into ${value.array!.name}`)),
+    ...new Set(
+      checked.map(({ value }) => `${lineOf(value.site!)}: checks its index into ${value.array!.name}`),
+    ),
   ];
   return `${notes.map((note) => `// ${note}.\n`).join('')}${ptx}`;
 }

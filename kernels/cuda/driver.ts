@@ -48,7 +48,10 @@ export class Driver {
     } catch (cause) {
       throw new Error(`no NVIDIA driver: the cuda device needs ${LIBRARY}, which did not load`, { cause });
     }
-    const bound = Object.entries(PARAMETERS).map(([name, list]) => [name, library.func(`int ${name}(${list})`)]);
+    const bound = Object.entries(PARAMETERS).map(([name, list]) => [
+      name,
+      library.func(`int ${name}(${list})`),
+    ]);
     this.raw = Object.fromEntries(bound) as Driver['raw'];
   }
 
@@ -75,6 +78,8 @@ export class Driver {
     const text = [null];
     this.raw.cuGetErrorString(status, text);
     const problem = `${name} failed: ${text[0] ?? 'unknown error'} (CUDA error ${status})`;
-    throw status === Status.outOfMemory ? new RangeError(`too little device memory: ${problem}`) : new Error(problem);
+    throw status === Status.outOfMemory
+      ? new RangeError(`too little device memory: ${problem}`)
+      : new Error(problem);
   }
 }

@@ -21,7 +21,11 @@ import { Divergence } from './divergence.ts';
  * `inGroup` tells what varies within a work-group, and is absent unless all its work-items reach each barrier together.
  * `oneRow` says that the range has one axis and no groups.
  */
-export function exclusiveUpdates(program: Program, inGroup: Divergence | undefined, oneRow: boolean): Set<Value> {
+export function exclusiveUpdates(
+  program: Program,
+  inGroup: Divergence | undefined,
+  oneRow: boolean,
+): Set<Value> {
   const { main, aliased } = program;
   const updates: Value[] = [];
   walk(main, (statement) => {
@@ -48,7 +52,10 @@ const steady = new WeakMap<Value, boolean>();
 /** Whether a value is the same whenever one work-item computes it. */
 function isSteady(value: Value): boolean {
   if (!steady.has(value))
-    steady.set(value, isFloating(value) || (value.op !== 'phi' && isPure(value) && value.args.every(isSteady)));
+    steady.set(
+      value,
+      isFloating(value) || (value.op !== 'phi' && isPure(value) && value.args.every(isSteady)),
+    );
   return steady.get(value)!;
 }
 

@@ -30,10 +30,17 @@ export function errorIn(record: Uint32Array, sites: FaultSite[], faults: Faults,
   const { thread } = entry(FaultRecord.evidence, 0);
   const localId = thread % groupSize;
   const place = (thread - localId) / groupSize;
-  const within = [place % counts[0], Math.floor(place / counts[0]) % counts[1], Math.floor(place / counts[0] / counts[1])];
+  const within = [
+    place % counts[0],
+    Math.floor(place / counts[0]) % counts[1],
+    Math.floor(place / counts[0] / counts[1]),
+  ];
   const position = first.map((start, axis) => start + within[axis]) as Triple;
   const culprit = { position, localId };
-  const halves = Uint32Array.from({ length: 2 * MOST_EVIDENCE }, (_, at) => entry(FaultRecord.evidence, at).data);
+  const halves = Uint32Array.from(
+    { length: 2 * MOST_EVIDENCE },
+    (_, at) => entry(FaultRecord.evidence, at).data,
+  );
   const evidence = new Float64Array(halves.buffer);
   const subGroups = Math.ceil(groupSize / SUB_GROUP_SIZE);
   switch (kind) {
@@ -44,7 +51,9 @@ export function errorIn(record: Uint32Array, sites: FaultSite[], faults: Faults,
       return faults.badBarrier(value, problemWithBarrier(evidence, subGroups), culprit);
     case 'deadlock': {
       const entries = Array.from({ length: subGroups }, (_, at) => entry(FaultRecord.waits, at));
-      const waits = entries.map((wait) => (wait.thread === thread - localId ? sites[wait.data - 1].value : undefined));
+      const waits = entries.map((wait) =>
+        wait.thread === thread - localId ? sites[wait.data - 1].value : undefined,
+      );
       return faults.deadlock(position, waits, SUB_GROUP_SIZE);
     }
     default:
@@ -56,5 +65,9 @@ function problemWithBarrier([outcome, id, producers, consumers]: Float64Array, s
   if (outcome === Outcome.notSignalled) return waitWithoutSignal(id);
   if (outcome === Outcome.badArguments)
     return problemWithBarrierId(id) ?? problemWithCounts(producers, consumers, subGroups)!;
-  return otherCountsUnderWay(id, [Math.floor(outcome / COUNTS) - 1, outcome % COUNTS], [producers, consumers]);
+  return otherCountsUnderWay(
+    id,
+    [Math.floor(outcome / COUNTS) - 1, outcome % COUNTS],
+    [producers, consumers],
+  );
 }

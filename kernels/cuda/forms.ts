@@ -44,7 +44,9 @@ export class Forms {
     const { general, exact } = this;
     const known = exact.find(({ compiled }) => compiled.bands.every((band, at) => inBand(band, inputs[at])));
     if (known || exact.length === MOST_EXACT_FORMS) return known ?? general;
-    const steady = (this.steady ??= inputs.map((input) => (Number.isSafeInteger(input) && !Object.is(input, -0) ? input : NaN)));
+    const steady = (this.steady ??= inputs.map((input) =>
+      Number.isSafeInteger(input) && !Object.is(input, -0) ? input : NaN,
+    ));
     for (let at = 0; at < inputs.length; at++) if (!Object.is(steady[at], inputs[at])) steady[at] = NaN;
     if (this.spentMs < this.patienceMs) return general;
     [this.steady, this.spentMs] = [undefined, 0];

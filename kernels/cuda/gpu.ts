@@ -29,13 +29,16 @@ export class Gpu {
   readonly parameters: Pinned;
   readonly mailbox: Pinned;
   readonly record: Address;
-  private readonly modules = new FinalizationRegistry<Handle>((module) => this.driver.raw.cuModuleUnload(module));
+  private readonly modules = new FinalizationRegistry<Handle>((module) =>
+    this.driver.raw.cuModuleUnload(module),
+  );
 
   /** The ranks of a host take its GPUs in turn. */
   constructor(localRank: number) {
     const { driver } = this;
     const status = driver.raw.cuInit(0);
-    if (status === Status.stubLibrary) throw new Error('no NVIDIA driver: only the CUDA toolkit’s stub of it was found');
+    if (status === Status.stubLibrary)
+      throw new Error('no NVIDIA driver: only the CUDA toolkit’s stub of it was found');
     if (status !== Status.noDevice) driver.check('cuInit', status);
     const count = status === Status.noDevice ? 0 : driver.integer('cuDeviceGetCount');
     if (count === 0) {
@@ -49,7 +52,9 @@ export class Gpu {
     this.name = `${name.toString().split('\0')[0]} (GPU ${localRank % count})`;
     if (attribute(Attribute.major) < LEAST_MAJOR) {
       const capability = `${attribute(Attribute.major)}.${attribute(Attribute.minor)}`;
-      throw new Error(`${this.name} has compute capability ${capability}, and kernels need ${LEAST_MAJOR}.0 or later`);
+      throw new Error(
+        `${this.name} has compute capability ${capability}, and kernels need ${LEAST_MAJOR}.0 or later`,
+      );
     }
     this.multiprocessors = attribute(Attribute.multiprocessors);
     this.sharedBytes = attribute(Attribute.sharedBytes);
@@ -109,7 +114,8 @@ export class Gpu {
     try {
       driver.call('cuModuleLoadDataEx', module, ptx, JIT_ERROR_LOG.length, JIT_ERROR_LOG, log);
     } catch (error) {
-      (error as Error).message += `\n${Buffer.from(parameters.buffer, MOST_PARAMETER_BYTES).toString().split('\0')[0]}`;
+      (error as Error).message +=
+        `\n${Buffer.from(parameters.buffer, MOST_PARAMETER_BYTES).toString().split('\0')[0]}`;
       throw error;
     }
     this.modules.register(owner, module[0]);

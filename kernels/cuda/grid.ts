@@ -21,7 +21,10 @@ export interface Grid {
 /** The part that follows the first `done` work-items, or groups. */
 export function nextPart({ local }: Program, extent: Triple, done: number): Part {
   const [width, height] = extent;
-  const size = Math.min(Math.floor(MOST_ITEMS / (local ? volumeOf(local) : 1)), MOST_ROWS * width * (height > MOST_ROWS ? 1 : height));
+  const size = Math.min(
+    Math.floor(MOST_ITEMS / (local ? volumeOf(local) : 1)),
+    MOST_ROWS * width * (height > MOST_ROWS ? 1 : height),
+  );
   return partAt(extent, done, size, 1);
 }
 
@@ -31,7 +34,9 @@ export function gridOf(gpu: Gpu, { local, reduction }: Program, packs: boolean, 
   // A short range takes small blocks, so that it reaches every multiprocessor.
   let size = BLOCK_SIZE;
   while (size > 2 * WARP && volumeOf(counts) * groupSize < 2 * size * gpu.multiprocessors) size /= 2;
-  const steps: Triple = !local ? tileOf(counts, size) : [packs ? Math.max(1, Math.floor(size / groupSize)) : 1, 1, 1];
+  const steps: Triple = !local
+    ? tileOf(counts, size)
+    : [packs ? Math.max(1, Math.floor(size / groupSize)) : 1, 1, 1];
   // The blocks of a reduction each go through many steps, and leave one result.
   let room = reduction ? gpu.mostPartials : Infinity;
   const blocks = counts.map((count, axis) => {

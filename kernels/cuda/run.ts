@@ -80,7 +80,13 @@ export class Runner {
   }
 
   /** The launch's arrays are in the slots of `general`, of whose tables another form may need fewer. */
-  private start(form: Form, general: Program, { inputs }: Launch, { first }: Part, { counts, blocks, threads }: Grid): void {
+  private start(
+    form: Form,
+    general: Program,
+    { inputs }: Launch,
+    { first }: Part,
+    { counts, blocks, threads }: Grid,
+  ): void {
     const { gpu, parameters } = this;
     for (let axis = 0; axis < 3; axis++) {
       parameters.setUint32(Parameter.counts + 4 * axis, counts[axis], true);
@@ -93,7 +99,16 @@ export class Runner {
       parameters.setBigUint64(baseAt(inputs.length, slot), BigInt(this.staging.bases[given]), true);
     }
     const { sharedBytes } = form.generated;
-    gpu.driver.call('cuLaunchKernel', form.entryOn(gpu), ...blocks, ...threads, sharedBytes, null, this.list, null);
+    gpu.driver.call(
+      'cuLaunchKernel',
+      form.entryOn(gpu),
+      ...blocks,
+      ...threads,
+      sharedBytes,
+      null,
+      this.list,
+      null,
+    );
   }
 
   private setNumber(offset: number, number: number): void {
@@ -114,7 +129,12 @@ export class Runner {
     while (!this.gpu.isIdle()) await (performance.now() - started < ALERT_MS ? nextTurn() : sleep(1));
   }
 
-  private takeFault({ compiled: { program }, generated }: Form, launch: Launch, { first }: Part, { counts }: Grid): Error {
+  private takeFault(
+    { compiled: { program }, generated }: Form,
+    launch: Launch,
+    { first }: Part,
+    { counts }: Grid,
+  ): Error {
     const { gpu } = this;
     const record = new Uint32Array(FaultRecord.bytes / 4);
     gpu.copyOut(record, gpu.record);

@@ -56,7 +56,8 @@ export class Staging {
       if (space !== 'global') continue;
       const given = launch.arrays[slot];
       this.bases[slot] = given instanceof GpuMemory ? given.address : 0;
-      if (ArrayBuffer.isView(given) && (read || written)) windows.push(windowOf(compiled, launch, slot, written));
+      if (ArrayBuffer.isView(given) && (read || written))
+        windows.push(windowOf(compiled, launch, slot, written));
     }
     if (windows.length === 0) return;
     const spans = spansOf(windows);
@@ -105,7 +106,12 @@ export class Staging {
   }
 }
 
-function windowOf(compiled: Compiled, { arrays, extent, inputs }: Launch, slot: number, written: boolean): Window {
+function windowOf(
+  compiled: Compiled,
+  { arrays, extent, inputs }: Launch,
+  slot: number,
+  written: boolean,
+): Window {
   const view = arrays[slot] as NumberArray;
   const { buffer, byteOffset, length, BYTES_PER_ELEMENT: bytes } = view;
   const { start, end } =
@@ -142,7 +148,8 @@ function remember(window: Window): void {
 function copyChanges(before: Uint8Array, after: Uint8Array, target: Uint8Array, elementBytes: number): void {
   const Type = elementBytes === 1 ? Uint8Array : elementBytes === 2 ? Uint16Array : Int32Array;
   const [old, now, into] = [before, after, target].map(
-    ({ buffer, byteOffset, length }) => new Type(buffer as ArrayBuffer, byteOffset, length / Type.BYTES_PER_ELEMENT),
+    ({ buffer, byteOffset, length }) =>
+      new Type(buffer as ArrayBuffer, byteOffset, length / Type.BYTES_PER_ELEMENT),
   );
   // The two words of an f64 change together.
   const twin = elementBytes === 8 ? 1 : 0;

@@ -48,12 +48,21 @@ export function select(code: Code, type: Type, test: Register, a: Register, b: R
 }
 
 /** `add`, `sub`, `mul`, `min`, `max` or a bitwise operation. A stated rounding keeps a product and a sum from fusing. */
-export function combine(code: Code, name: string, type: Type, a: Register, b: Register, nan = true): Register {
+export function combine(
+  code: Code,
+  name: string,
+  type: Type,
+  a: Register,
+  b: Register,
+  nan = true,
+): Register {
   if (name === 'and' || name === 'or' || name === 'xor') return code.op(`${name}.${bankOf(type)}`, a, b);
   if (!isFloat(type)) return code.op(`${name === 'mul' ? 'mul.lo' : name}.${suffixOf(type)}`, a, b);
   if (name !== 'min' && name !== 'max') return code.op(`${name}.rn.${type}`, a, b);
   const extreme = code.op(`${name}.${type}`, a, b);
-  return nan ? select(code, type, code.op(`setp.nan.${type}`, a, b), code.constant(NaN, type), extreme) : extreme;
+  return nan
+    ? select(code, type, code.op(`setp.nan.${type}`, a, b), code.constant(NaN, type), extreme)
+    : extreme;
 }
 
 /** A whole float plus 2 to the number of fraction bits has that number in its low bits, and the reverse. */
@@ -61,7 +70,11 @@ function onExponent(code: Code, op: Op, type: 'f32' | 'f64', x: Register): Regis
   const { bits, fraction, bias } = FORMATS[type];
   const offset = literal(2 ** fraction + bias, type);
   if (op === 'pow2') return code.op(`shl.b${bits}`, code.op(`add.rn.${type}`, x, offset), fraction);
-  const biased = code.op(`or.b${bits}`, code.op(`shr.u${bits}`, x, fraction), code.constant(2 ** fraction, type));
+  const biased = code.op(
+    `or.b${bits}`,
+    code.op(`shr.u${bits}`, x, fraction),
+    code.constant(2 ** fraction, type),
+  );
   return code.op(`sub.rn.${type}`, biased, offset);
 }
 

@@ -69,7 +69,8 @@ export class Emitter {
   private value(value: Value, mask: Register | undefined): Register | void {
     const { code, around } = this;
     const { op, args } = value;
-    if (op === 'convert' && value.type === 'f32' && args[0].op === 'input') return around.input(args[0].number, 'f32');
+    if (op === 'convert' && value.type === 'f32' && args[0].op === 'input')
+      return around.input(args[0].number, 'f32');
     if (value.array) return op === 'clear' ? clear(this, value.array) : access(this, value);
     const operands = args.map((arg) => this.get(arg));
     if (isPure(value as never)) return operation(code, value, operands);
@@ -126,7 +127,8 @@ export class Emitter {
   /** Gives the mask after the construct. */
   private construct(construct: Construct, mask: Register | undefined): Register | undefined {
     const { code } = this;
-    const inner = mask && contains(construct, (value) => synchronises(value) || crossesLanes(value)) ? mask : undefined;
+    const inner =
+      mask && contains(construct, (value) => synchronises(value) || crossesLanes(value)) ? mask : undefined;
     this.declare(construct.end);
     this.leadingTo(construct.end, !!mask, () => {
       if (construct.kind === 'block') this.region(construct.body, inner);

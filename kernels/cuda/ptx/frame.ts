@@ -6,13 +6,7 @@ import { combine, convert } from './arithmetic.ts';
 import { bankOf, Code, type Operand, type Register } from './code.ts';
 
 export type FaultKind =
-  | 'badIndex'
-  | 'badLane'
-  | 'noResult'
-  | 'divergent'
-  | 'disagreeing'
-  | 'badBarrier'
-  | 'deadlock';
+  'badIndex' | 'badLane' | 'noResult' | 'divergent' | 'disagreeing' | 'badBarrier' | 'deadlock';
 
 export interface FaultSite {
   readonly kind: FaultKind;
@@ -66,11 +60,19 @@ export class Frame {
     const { code } = this;
     if (name === 'localId') return convert(code, this.special('tid.x'), 'u32', type);
     const axis = 'XYZ'.indexOf(name.at(-1)!);
-    return combine(code, 'add', type, this.number(originAt(axis), type), convert(code, this.position[axis], 'u32', type));
+    return combine(
+      code,
+      'add',
+      type,
+      this.number(originAt(axis), type),
+      convert(code, this.position[axis], 'u32', type),
+    );
   }
 
   lengthOf({ length }: KernelArray): Register {
-    return length.op === 'const' ? this.code.constant(length.number, 'u32') : this.input(length.number, 'u32');
+    return length.op === 'const'
+      ? this.code.constant(length.number, 'u32')
+      : this.input(length.number, 'u32');
   }
 
   /** An address in local memory has 32 bits, and any other 64. */

@@ -48,7 +48,9 @@ export function generate(compiled: Compiled): Generated {
     if (group) group.emit((mask) => emitter.emit(program.main, mask), !!reduction);
     else emitter.emit(program.main);
   };
-  const axes = [0, 1, 2].map((axis) => new Axis(frame, axis, !local ? 'xyz'[axis] : packs && axis === 0 ? 'y' : ''));
+  const axes = [0, 1, 2].map(
+    (axis) => new Axis(frame, axis, !local ? 'xyz'[axis] : packs && axis === 0 ? 'y' : ''),
+  );
   const used = axes.filter((_, axis) => axis === 0 || (!program.flat && bands[axis].max > 1));
   for (const axis of axes) axis.start(used.includes(axis));
   if (total) {
@@ -106,7 +108,8 @@ class Axis {
 
   start(used = true): void {
     const { frame, side, position } = this;
-    if (used) frame.code.emit('add.u32', position, this.steps('ctaid'), side ? frame.special(`tid.${side}`) : 0);
+    if (used)
+      frame.code.emit('add.u32', position, this.steps('ctaid'), side ? frame.special(`tid.${side}`) : 0);
     else frame.code.emit('mov.b32', position, 0);
   }
 
@@ -150,7 +153,10 @@ class Total {
     this.frame = frame;
     this.name = combinerOf(program.reduction!);
     this.type = resultType(program);
-    this.own = code.op(`mov.${bankOf(this.type)}`, code.constant(identityOf(this.name, this.type), this.type));
+    this.own = code.op(
+      `mov.${bankOf(this.type)}`,
+      code.constant(identityOf(this.name, this.type), this.type),
+    );
   }
 
   add(term: Register): void {
@@ -170,7 +176,9 @@ class Total {
       return code.op('mad.lo.u32', row, frame.special(`${size}.x`), x);
     };
     const thread = linear('tid', 'ntid');
-    const threads = [...'xyz'].map((axis) => frame.special(`ntid.${axis}`)).reduce((a, b) => code.op('mul.lo.u32', a, b));
+    const threads = [...'xyz']
+      .map((axis) => frame.special(`ntid.${axis}`))
+      .reduce((a, b) => code.op('mul.lo.u32', a, b));
     const slot = code.op('mad.lo.u32', thread, 8, code.op('mov.u32', 'localMemory'));
     const share = code.op(`mov.${bank}`, convert(code, this.own, this.type, type));
     code.emit('barrier.sync', 0);
@@ -185,7 +193,12 @@ class Total {
       });
     }
     code.if(code.op('setp.eq.u32', thread, 0), () => {
-      const partial = code.op('mad.wide.u32', linear('ctaid', 'nctaid'), 8, frame.parameter(Parameter.mailbox, 'b64'));
+      const partial = code.op(
+        'mad.wide.u32',
+        linear('ctaid', 'nctaid'),
+        8,
+        frame.parameter(Parameter.mailbox, 'b64'),
+      );
       code.emit('st.global.f64', `[${partial}+${Mailbox.partials}]`, convert(code, share, type, 'f64'));
     });
   }

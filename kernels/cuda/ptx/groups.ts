@@ -40,7 +40,15 @@ export class Group {
     this.arrays = frame.program.arrays.filter(({ space, read }) => space === 'local' && read);
     if (own.barriers !== 'named') return;
     const { length, steps } = barrierSteps(Math.ceil(frame.groupSize / SUB_GROUP_SIZE));
-    const state = { name: '', element: STATE, space: 'local', length: constant(length), slot: -1, read: true, written: true } as const;
+    const state = {
+      name: '',
+      element: STATE,
+      space: 'local',
+      length: constant(length),
+      slot: -1,
+      read: true,
+      written: true,
+    } as const;
     this.named = { length, steps, state };
     this.arrays.push(state);
   }
@@ -53,11 +61,13 @@ export class Group {
     if (repeats && this.arrays.length > 0) this.barrier();
     const cleared = this.arrays.filter((array) => !this.isFilledAtOnce(array));
     const first = code.op('shl.b32', frame.special('tid.x'), 4);
-    for (const array of cleared) zero(code, 'shared', frame.baseOf(array), paddedBytes(array), first, 16 * groupSize);
+    for (const array of cleared)
+      zero(code, 'shared', frame.baseOf(array), paddedBytes(array), first, 16 * groupSize);
     if (cleared.length > 0) this.barrier();
     body(inStep ? existingLanes(frame) : undefined);
     if (barriers === 'named') this.step('end', []);
-    if (barriers === 'counted') code.emit(`@${code.op('setp.ne.u32', this.countEnded(true), groupSize)} exit`);
+    if (barriers === 'counted')
+      code.emit(`@${code.op('setp.ne.u32', this.countEnded(true), groupSize)} exit`);
   }
 
   /** Whether the first thing that each work-item does with an array is to store the element of its id, and those are all. */
@@ -65,9 +75,15 @@ export class Group {
     const { program, groupSize } = this.frame;
     const first = program.main.body.body.find(
       (statement) =>
-        contains(statement, (value) => value.array === array) || (statement.kind !== 'value' && mayLeave(statement)),
+        contains(statement, (value) => value.array === array) ||
+        (statement.kind !== 'value' && mayLeave(statement)),
     );
-    return first?.kind === 'value' && first.op === 'store' && first.args[0].name === 'localId' && array.length.number === groupSize;
+    return (
+      first?.kind === 'value' &&
+      first.op === 'store' &&
+      first.args[0].name === 'localId' &&
+      array.length.number === groupSize
+    );
   }
 
   private barrier(): void {
@@ -91,7 +107,11 @@ export class Group {
       .filter((_, at) => call.args[at].op !== 'const')
       .map((arg) => code.op('setp.ne.f64', arg, fromLane(code, arg, 'f64', lowestLane(code, lanes), lanes)));
     if (others.length > 0) {
-      const any = code.op('vote.sync.any.pred', others.reduce((a, b) => code.op('or.pred', a, b)), lanes);
+      const any = code.op(
+        'vote.sync.any.pred',
+        others.reduce((a, b) => code.op('or.pred', a, b)),
+        lanes,
+      );
       frame.failIf(any, frame.siteOf('disagreeing', call));
     }
     const outcome = this.step(call.op as Step, args);
@@ -135,11 +155,14 @@ export class Group {
           ? convert(code, this.subGroup(), 'u32', type)
           : convert(code, args[input - FIRST_ARGUMENT_INPUT - 2], 'f64', type),
       baseOf: () => frame.baseOf(this.named!.state),
-      result: (term) => code.emit('mov.b32', outcome, convert(code, term, resultType(compiled.program), 'i32')),
+      result: (term) =>
+        code.emit('mov.b32', outcome, convert(code, term, resultType(compiled.program), 'i32')),
     });
     // These order the other lanes' accesses with the first one's atomics.
     code.emit('bar.warp.sync', lanes);
-    code.if(code.op('setp.eq.u32', frame.special('laneid'), leader), () => emitter.emit(compiled.program.main));
+    code.if(code.op('setp.eq.u32', frame.special('laneid'), leader), () =>
+      emitter.emit(compiled.program.main),
+    );
     code.emit('bar.warp.sync', lanes);
     return fromLane(code, outcome, 'i32', leader, lanes);
   }
@@ -150,10 +173,21 @@ export class Group {
     const { length, steps } = this.named!;
     // The sub-group's id is a small whole number, and the call's arguments may be anything.
     const numbers = [1, ...Array<number>(count).fill(NaN)];
-    const parameters = [{ kind: 'local', element: STATE, length } as const, ...numbers.map(() => ({ kind: 'number' }) as const)];
+    const parameters = [
+      { kind: 'local', element: STATE, length } as const,
+      ...numbers.map(() => ({ kind: 'number' }) as const),
+    ];
     compiled = compile(
       readSource(steps[name].fn, steps[name].uses),
-      { precision: 'f64', parameters, dimensions: 1, local: [1, 1, 1], shortRows: false, aliased: false, reduction: 'max' },
+      {
+        precision: 'f64',
+        parameters,
+        dimensions: 1,
+        local: [1, 1, 1],
+        shortRows: false,
+        aliased: false,
+        reduction: 'max',
+      },
       [1, 1, 1, length, ...numbers],
       { mayPin: false, unsettled: new Set([FIRST_ARGUMENT_INPUT + 1]) },
     );

@@ -35,7 +35,8 @@ export function access(emitter: Emitter, value: Value): Register | undefined {
   const place = placeOf(emitter, value);
   const operands = value.args.slice(1).map((arg) => emitter.get(arg));
   const [address, suffix] = [`[${place.base}+${place.offset}]`, suffixOfElement(element)];
-  const store = (stored: Register): undefined => void code.emit(`st.${place.space}.${suffix}`, address, stored);
+  const store = (stored: Register): undefined =>
+    void code.emit(`st.${place.space}.${suffix}`, address, stored);
   if (value.op === 'store') return store(operands[0]);
   if (value.op === 'update' && !around.plan.exclusive.has(value))
     return updateAtomically(around.frame, value, place, operands, around.plan.ordered);
@@ -53,7 +54,8 @@ function placeOf(emitter: Emitter, value: Value): Place {
   const checked = value.checked && !around.trusted ? check(emitter, value) : undefined;
   // Neighbouring elements share one address, where the sum is sure not to wrap.
   const [term, shift] = withoutConstant(where);
-  const index = term === where ? (checked ?? convert(code, emitter.get(where), where.type, 'u32')) : emitter.get(term);
+  const index =
+    term === where ? (checked ?? convert(code, emitter.get(where), where.type, 'u32')) : emitter.get(term);
   const local = array.space === 'local';
   const scale = local ? 'mad.lo.u32' : `mad.wide.${term === where ? 'u32' : 's32'}`;
   const base = code.op(scale, index, bytes, around.baseOf(array));
@@ -92,12 +94,23 @@ export function clear({ code, around }: Emitter, array: KernelArray): void {
 }
 
 /** Zeroes 16 bytes at every `step` from `first` on. */
-export function zero(code: Code, space: string, base: Register, bytes: number, first: Operand, step: number): void {
+export function zero(
+  code: Code,
+  space: string,
+  base: Register,
+  bytes: number,
+  first: Operand,
+  step: number,
+): void {
   const offset = code.op('mov.b32', first);
   code.while(
     () => code.op('setp.lt.u32', offset, bytes),
     () => {
-      storeZeros(code, space, `[${code.op(`mad.${space === 'shared' ? 'lo' : 'wide'}.u32`, offset, 1, base)}]`);
+      storeZeros(
+        code,
+        space,
+        `[${code.op(`mad.${space === 'shared' ? 'lo' : 'wide'}.u32`, offset, 1, base)}]`,
+      );
       code.emit('add.u32', offset, offset, step);
     },
   );

@@ -73,7 +73,12 @@ export function shuffle(frame: Frame, value: Value, [x, given]: Register[], mask
 }
 
 /** A reduction or a scan: by doubling steps in a whole sub-group, and lane by lane in one with gaps. */
-export function acrossLanes(frame: Frame, { op, name, type }: Value, [x]: Register[], mask: Register): Register {
+export function acrossLanes(
+  frame: Frame,
+  { op, name, type }: Value,
+  [x]: Register[],
+  mask: Register,
+): Register {
   const { code } = frame;
   const move = `mov.${bankOf(type)}`;
   const own = frame.special('laneid');
@@ -94,7 +99,9 @@ export function acrossLanes(frame: Frame, { op, name, type }: Value, [x]: Regist
     }
   });
   code.if(code.op('not.pred', whole), () =>
-    eachLane(code, mask, (lane) => take(fromLane(code, x, type, lane, mask), () => code.op('setp.le.u32', lane, own))),
+    eachLane(code, mask, (lane) =>
+      take(fromLane(code, x, type, lane, mask), () => code.op('setp.le.u32', lane, own)),
+    ),
   );
   return result;
 }

@@ -14,7 +14,12 @@ const LEAST_TERM = 2 ** -100;
 const PAUSE = { least: 32, most: 2 ** 18 };
 
 /** What an update makes of an element. */
-export function changed(code: Code, update: Value, old: Register, [operand, replacement]: Register[]): Register {
+export function changed(
+  code: Code,
+  update: Value,
+  old: Register,
+  [operand, replacement]: Register[],
+): Register {
   const { name, args } = update;
   const { element } = update.array!;
   if (name === 'exchange') return operand;
@@ -24,7 +29,9 @@ export function changed(code: Code, update: Value, old: Register, [operand, repl
   }
   const { type } = args[1];
   const result = combine(code, name, type, convert(code, old, element.type, type), operand);
-  return element.clamped ? code.op(`cvt.rni.u8.${type}`, withoutNaN(code, result, type)) : convert(code, result, type, element.type);
+  return element.clamped
+    ? code.op(`cvt.rni.u8.${type}`, withoutNaN(code, result, type))
+    : convert(code, result, type, element.type);
 }
 
 function withoutNaN(code: Code, x: Register, type: Value['type']): Register {
@@ -45,9 +52,11 @@ export function updateAtomically(
   const word = new Word(code, element, place, ordered);
   if (name === 'load') return word.element(word.load());
   const { type } = args[1];
-  const instruction = name === 'add' ? `add.${isInteger(element.type) ? 'u32' : element.type}` : `${ATOMS[name] ?? name}.b32`;
+  const instruction =
+    name === 'add' ? `add.${isInteger(element.type) ? 'u32' : element.type}` : `${ATOMS[name] ?? name}.b32`;
   const flushes = element.type === 'f32' && place.space === 'global';
-  if (element.bytes < 4 || (isInteger(element.type) && type === 'f32')) return swap(frame, update, word, operands);
+  if (element.bytes < 4 || (isInteger(element.type) && type === 'f32'))
+    return swap(frame, update, word, operands);
   const sameType = type === element.type || isInteger(type);
   if (sameType && !flushes) return word.atom(instruction, ...operands);
 
@@ -139,11 +148,15 @@ function swap(frame: Frame, update: Value, word: Word, operands: Register[]): Re
   const next = code.op(move, seen);
   eachLane(code, peers, (lane) => {
     code.emit(`@${code.op('setp.eq.u32', lane, own)} ${move}`, found, next);
-    const terms = operands.map((operand, at) => fromLane(code, operand, update.args[at + 1].type, lane, peers));
+    const terms = operands.map((operand, at) =>
+      fromLane(code, operand, update.args[at + 1].type, lane, peers),
+    );
     code.emit(move, next, after(next, terms));
   });
   const missed = code.op('mov.pred', 0);
-  code.if(code.op('setp.eq.u32', leader, own), () => code.emit('mov.pred', missed, word.missesSwap(seen, next)));
+  code.if(code.op('setp.eq.u32', leader, own), () =>
+    code.emit('mov.pred', missed, word.missesSwap(seen, next)),
+  );
   code.jump(end, `!${code.op('vote.sync.any.pred', missed, peers)}`);
   code.emit('nanosleep.u32', pause);
   code.emit('min.u32', pause, code.op('shl.b32', pause, 1), PAUSE.most);
