@@ -30,7 +30,10 @@ function usersKernel(name: string, scale: number): Job {
   const workload = WORKLOADS[name](Float32Array, scale);
   const args = workload.args.map((arg) => (ArrayBuffer.isView(arg) ? queue.buffer(arg as NumberArray) : arg));
   const run = launcherOf(queue, workload, 'f32', args);
-  return { run, check: () => run().then(async () => digest(await (args[workload.output!] as DeviceBuffer).read())) };
+  return {
+    run,
+    check: () => run().then(async () => digest(await (args[workload.output!] as DeviceBuffer).read())),
+  };
 }
 
 await serve<{ work: string; size: number }>(async ({ work, size, budget }) => {

@@ -8,7 +8,10 @@ import { withData } from '../programs/data.ts';
 const GPU: Requirement = {
   name: 'GPU',
   version: () =>
-    outputOf('nvidia-smi', '--id=0', '--query-gpu=name,driver_version', '--format=csv,noheader').replace(', ', ' with driver '),
+    outputOf('nvidia-smi', '--id=0', '--query-gpu=name,driver_version', '--format=csv,noheader').replace(
+      ', ',
+      ' with driver ',
+    ),
 };
 
 const ours = worker({ name: 'tsmpi', needs: [GPU], command: () => node('gpu/kernels.ts') });
@@ -29,7 +32,11 @@ function buildPeer(): string {
   return output;
 }
 
-const cudaC = worker({ name: 'CUDA C', needs: [GPU, tool('nvcc')], command: () => [(built ??= buildPeer())] });
+const cudaC = worker({
+  name: 'CUDA C',
+  needs: [GPU, tool('nvcc')],
+  command: () => [(built ??= buildPeer())],
+});
 
 function same(peer: Program, work: string, size: number, rest: Partial<Case>): Case {
   return { name: `${work} ${size}`, ours: [ours, { work, size }], peer: [peer, { work, size }], ...rest };
@@ -53,10 +60,24 @@ const SCALES = {
   sparse: 16,
 };
 
-const points = { work: 'kmeans', shape: 'uniform', type: 'float32', rows: 2 ** 24, dims: 2, k: 20, iterations: 20, each: true };
+const points = {
+  work: 'kmeans',
+  shape: 'uniform',
+  type: 'float32',
+  rows: 2 ** 24,
+  dims: 2,
+  k: 20,
+  iterations: 20,
+  each: true,
+};
 
 export default [
-  { id: 'G1', work: 'GPU: sum of 256 Mi f32', speedup: 1 / 1.05, cases: [sum(pyTorch, 'queue.reduce', 2 ** 28)] },
+  {
+    id: 'G1',
+    work: 'GPU: sum of 256 Mi f32',
+    speedup: 1 / 1.05,
+    cases: [sum(pyTorch, 'queue.reduce', 2 ** 28)],
+  },
   {
     id: 'G2',
     work: 'GPU: pi, 10⁸ steps, f64, against `torch.compile`',
@@ -67,7 +88,15 @@ export default [
     id: 'G3',
     work: 'GPU: k-means iteration, 16 Mi × 2, k = 20',
     speedup: 10,
-    cases: [{ name: 'kmeans', ours: [withData(ourKmeans), points], peer: [pyTorchWithData, points], tolerance: 1e-9, peerTolerance: 1e-2 }],
+    cases: [
+      {
+        name: 'kmeans',
+        ours: [withData(ourKmeans), points],
+        peer: [pyTorchWithData, points],
+        tolerance: 1e-9,
+        peerTolerance: 1e-2,
+      },
+    ],
   },
   {
     id: 'G4',

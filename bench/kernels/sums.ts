@@ -2,11 +2,7 @@
 import { alloc, createQueue, kernel } from 'tsmpi';
 import { variantsFor } from '../../programs/reduction/variants.ts';
 import { secondsPerCall, serve } from '../workers/worker.ts';
-
-const height = kernel((item, width: number) => {
-  const x = (item.globalId + 0.5) * width;
-  return 4 / (1 + x * x);
-});
+import { height } from './height.ts';
 
 const element = kernel((item, values: Float32Array) => values[item.globalId]);
 

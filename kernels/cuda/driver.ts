@@ -11,7 +11,7 @@ const LIBRARY = process.platform === 'win32' ? 'nvcuda.dll' : 'libcuda.so.1';
 export const Status = { success: 0, outOfMemory: 2, stubLibrary: 34, noDevice: 100, notReady: 600 } as const;
 
 const PARAMETERS = {
-  cuInit: 'unsigned',
+  cuInit: 'uint32_t',
   cuGetErrorString: 'int, _Out_ const char **',
   cuDeviceGetCount: 'void *',
   cuDeviceGet: 'void *, int',
@@ -26,11 +26,11 @@ const PARAMETERS = {
   cuMemsetD8_v2: 'uint64_t, uint8_t, size_t',
   cuMemcpyHtoD_v2: 'uint64_t, void *, size_t',
   cuMemcpyDtoH_v2: 'void *, uint64_t, size_t',
-  cuModuleLoadDataEx: 'void *, const char *, unsigned, void *, void *',
+  cuModuleLoadDataEx: 'void *, const char *, uint32_t, void *, void *',
   cuModuleUnload: 'uint64_t',
   cuModuleGetFunction: 'void *, uint64_t, const char *',
   cuFuncSetAttribute: 'uint64_t, int, int',
-  cuLaunchKernel: `uint64_t, ${'unsigned, '.repeat(7)}void *, void *, void *`,
+  cuLaunchKernel: `uint64_t, ${'uint32_t, '.repeat(7)}void *, void *, void *`,
   cuStreamQuery: 'void *',
 };
 

@@ -3,7 +3,9 @@ import { launch } from '../support/launch.ts';
 import { skip } from './gpu.ts';
 
 await t.test('without a driver or a device, a job fails and says which is missing', async (t) => {
-  const { status, stdout, stderr } = await launch(['-n', 1, '--device', 'cuda', 'pi'], { env: { CUDA_VISIBLE_DEVICES: '' } });
+  const { status, stdout, stderr } = await launch(['-n', 1, '--device', 'cuda', 'pi'], {
+    env: { CUDA_VISIBLE_DEVICES: '' },
+  });
   t.not(status, 0);
   t.match(stderr, /^no NVIDIA driver/.test(skip) ? 'no NVIDIA driver' : 'no CUDA device');
   t.notMatch(stdout, 'pi =');
@@ -26,7 +28,11 @@ for (const ranks of [1, 2]) {
   }
   for (const options of ['--precision f32 -k 20', '-k 100']) {
     await t.test(`kmeans ${options} on ${ranks} ranks finds what the CPU does`, { skip }, async (t) => {
-      const outcomes = await Promise.all(['cuda', 'wasm'].map((device) => onDevice(device, `kmeans --points 200000 --max-iterations 15 --json ${options}`)));
+      const outcomes = await Promise.all(
+        ['cuda', 'wasm'].map((device) =>
+          onDevice(device, `kmeans --points 200000 --max-iterations 15 --json ${options}`),
+        ),
+      );
       t.match(outcomes, [{ status: 0 }, { status: 0 }]);
       const [actual, expected] = outcomes.map(({ stdout }) => JSON.parse(stdout));
       t.same(actual.sizes, expected.sizes);
