@@ -7,7 +7,7 @@ await t.test('without a driver or a device, a job fails and says which is missin
     env: { CUDA_VISIBLE_DEVICES: '' },
   });
   t.not(status, 0);
-  t.match(stderr, /^no NVIDIA driver/.test(skip) ? 'no NVIDIA driver' : 'no CUDA device');
+  t.match(stderr, String(skip).startsWith('no NVIDIA driver') ? 'no NVIDIA driver' : 'no CUDA device');
   t.notMatch(stdout, 'pi =');
 });
 

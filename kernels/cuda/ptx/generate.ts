@@ -10,6 +10,7 @@ import { Emitter } from './emitter.ts';
 import { Frame, type FaultSite } from './frame.ts';
 import { Group } from './groups.ts';
 
+const AXES = ['x', 'y', 'z'];
 export const ENTRY = 'run';
 /** The threads of a block, unless it is one work-group. */
 export const BLOCK_SIZE = 256;
@@ -49,7 +50,7 @@ export function generate(compiled: Compiled): Generated {
     else emitter.emit(program.main);
   };
   const axes = [0, 1, 2].map(
-    (axis) => new Axis(frame, axis, !local ? 'xyz'[axis] : packs && axis === 0 ? 'y' : ''),
+    (axis) => new Axis(frame, axis, !local ? AXES[axis] : packs && axis === 0 ? 'y' : ''),
   );
   const used = axes.filter((_, axis) => axis === 0 || (!program.flat && bands[axis].max > 1));
   for (const axis of axes) axis.start(used.includes(axis));
@@ -102,7 +103,7 @@ class Axis {
   /** The steps in so many blocks, by the name of a special register. */
   private steps(blocks: string): Register {
     const { frame, side } = this;
-    const count = frame.special(`${blocks}.${'xyz'[this.axis]}`);
+    const count = frame.special(`${blocks}.${AXES[this.axis]}`);
     return side ? frame.code.op('mul.lo.u32', count, frame.special(`ntid.${side}`)) : count;
   }
 
@@ -171,14 +172,14 @@ class Total {
     const type = this.type === 'bool' ? 'i32' : this.type;
     const bank = bankOf(type);
     const linear = (index: string, size: string): Register => {
-      const [x, y, z] = [...'xyz'].map((axis) => frame.special(`${index}.${axis}`));
+      const [x, y, z] = AXES.map((axis) => frame.special(`${index}.${axis}`));
       const row = code.op('mad.lo.u32', z, frame.special(`${size}.y`), y);
       return code.op('mad.lo.u32', row, frame.special(`${size}.x`), x);
     };
     const thread = linear('tid', 'ntid');
-    const threads = [...'xyz']
-      .map((axis) => frame.special(`ntid.${axis}`))
-      .reduce((a, b) => code.op('mul.lo.u32', a, b));
+    const threads = AXES.map((axis) => frame.special(`ntid.${axis}`)).reduce((a, b) =>
+      code.op('mul.lo.u32', a, b),
+    );
     const slot = code.op('mad.lo.u32', thread, 8, code.op('mov.u32', 'localMemory'));
     const share = code.op(`mov.${bank}`, convert(code, this.own, this.type, type));
     code.emit('barrier.sync', 0);

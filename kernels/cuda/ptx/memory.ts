@@ -29,14 +29,13 @@ export function suffixOfElement({ bytes, min }: Element): string {
   return `${bytes >= 4 ? 'b' : min < 0 ? 's' : 'u'}${8 * bytes}`;
 }
 
-export function access(emitter: Emitter, value: Value): Register | undefined {
+export function access(emitter: Emitter, value: Value): Register | void {
   const { code, around } = emitter;
   const { element, space, written } = value.array!;
   const place = placeOf(emitter, value);
   const operands = value.args.slice(1).map((arg) => emitter.get(arg));
   const [address, suffix] = [`[${place.base}+${place.offset}]`, suffixOfElement(element)];
-  const store = (stored: Register): undefined =>
-    void code.emit(`st.${place.space}.${suffix}`, address, stored);
+  const store = (stored: Register): void => code.emit(`st.${place.space}.${suffix}`, address, stored);
   if (value.op === 'store') return store(operands[0]);
   if (value.op === 'update' && !around.plan.exclusive.has(value))
     return updateAtomically(around.frame, value, place, operands, around.plan.ordered);
