@@ -5,7 +5,7 @@ import { allreduce } from './collectives/allreduce.ts';
 import { barrier } from './collectives/barrier.ts';
 import { broadcast } from './collectives/broadcast.ts';
 import { Collective } from './collectives/call.ts';
-import { runComposite, type Composite } from './collectives/composite.ts';
+import { Composites } from './collectives/composite.ts';
 import { exchange } from './collectives/exchange.ts';
 import { gather } from './collectives/gather.ts';
 import type { Options } from './collectives/options.ts';
@@ -17,7 +17,6 @@ import { scatter } from './collectives/scatter.ts';
 import { Shape, type CollectiveName } from './collectives/signature.ts';
 import { split, type Choice } from './collectives/split.ts';
 import type { Progress } from './engine/progress.ts';
-import type { Steps } from './engine/request.ts';
 import { receiveNow, sendNow, sendrecvNow } from './express/messages.ts';
 import type { Round } from './express/round.ts';
 import { Farm, packItems, type Task } from './farm.ts';
@@ -73,6 +72,7 @@ export class Communicator {
   protected readonly group: Group;
   readonly #progress: Progress;
   readonly #round: Round | undefined;
+  readonly #composites: Composites;
 
   /** @internal */
   constructor(group: Group) {
@@ -84,6 +84,7 @@ export class Communicator {
     Object.defineProperty(this, 'group', { enumerable: false });
     this.#progress = progress;
     this.#round = group.round;
+    this.#composites = new Composites(group, (inner) => new Communicator(inner));
   }
 
   /** A rank's share of `n` items. The first `n % size` ranks get one more. */
@@ -167,7 +168,7 @@ export class Communicator {
 
   barrier(): Promise<void> {
     const call = new Collective(this.group, Shape.barrier);
-    return (this.#round?.barrier(call) as Promise<void>) ?? this.#run(call, barrier(call));
+    return (this.#round?.barrier(call) as Promise<void>) ?? this.group.run(call, barrier(call));
   }
 
   /** The root's value, on every rank. */
@@ -175,7 +176,9 @@ export class Communicator {
   broadcast<T>(data: T | null | undefined, options?: Rooted & MaybeInto<T>): Promise<T>;
   broadcast(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.broadcast);
-    return this.#round?.broadcast(call, data, options) ?? this.#run(call, broadcast(call, data, options));
+    return (
+      this.#round?.broadcast(call, data, options) ?? this.group.run(call, broadcast(call, data, options))
+    );
   }
 
   /** The reduction on the root, and `undefined` elsewhere. Typed arrays reduce element by element. */
@@ -183,7 +186,8 @@ export class Communicator {
   reduce(data: unknown, op: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.reduce);
     return (
-      this.#round?.reduce(call, data, op, options, 'root') ?? this.#run(call, reduce(call, data, op, options))
+      this.#round?.reduce(call, data, op, options, 'root') ??
+      this.group.run(call, reduce(call, data, op, options))
     );
   }
 
@@ -193,7 +197,7 @@ export class Communicator {
     const call = new Collective(this.group, Shape.allreduce);
     return (
       this.#round?.reduce(call, data, op, options, 'all') ??
-      this.#run(call, allreduce(call, data, op, options))
+      this.group.run(call, allreduce(call, data, op, options))
     );
   }
 
@@ -203,7 +207,7 @@ export class Communicator {
     const call = new Collective(this.group, Shape.scan);
     return (
       this.#round?.reduce(call, data, op, options, 'inclusive') ??
-      this.#run(call, scan(call, data, op, options, false))
+      this.group.run(call, scan(call, data, op, options, false))
     );
   }
 
@@ -213,7 +217,7 @@ export class Communicator {
     const call = new Collective(this.group, Shape.exscan);
     return (
       this.#round?.reduce(call, data, op, options, 'exclusive') ??
-      this.#run(call, scan(call, data, op, options, true))
+      this.group.run(call, scan(call, data, op, options, true))
     );
   }
 
@@ -223,7 +227,7 @@ export class Communicator {
     const call = new Collective(this.group, Shape.reduceScatter);
     return (
       this.#round?.reduce(call, array, op, options, 'share') ??
-      this.#run(call, reduceScatter(call, array, op, options))
+      this.group.run(call, reduceScatter(call, array, op, options))
     );
   }
 
@@ -232,7 +236,7 @@ export class Communicator {
   gather<A extends TypedArray>(data: A, options: Rooted & Into<A | undefined>): Promise<A | undefined>;
   gather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.gather);
-    return this.#round?.gather(call, data, options) ?? this.#run(call, gather(call, data, options));
+    return this.#round?.gather(call, data, options) ?? this.group.run(call, gather(call, data, options));
   }
 
   /** Every rank's value, on every rank. With `into`, the arrays are joined. */
@@ -241,7 +245,9 @@ export class Communicator {
   allgather<A extends TypedArray>(data: A, options?: MaybeInto<A>): Promise<A | A[]>;
   allgather(data: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.allgather);
-    return this.#round?.allgather(call, data, options) ?? this.#run(call, allgather(call, data, options));
+    return (
+      this.#round?.allgather(call, data, options) ?? this.group.run(call, allgather(call, data, options))
+    );
   }
 
   /** This rank's part of the root's `parts`: one value for each rank, or a typed array cut by `block`. */
@@ -249,7 +255,7 @@ export class Communicator {
   scatter<T>(parts: readonly T[] | null | undefined, options?: Rooted & MaybeInto<T>): Promise<T>;
   scatter(parts: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.scatter);
-    return this.#round?.scatter(call, parts, options) ?? this.#run(call, scatter(call, parts, options));
+    return this.#round?.scatter(call, parts, options) ?? this.group.run(call, scatter(call, parts, options));
   }
 
   /** All-to-all: a part from each rank. `parts` is as for `scatter`. With `into`, the arrays are joined. */
@@ -259,7 +265,9 @@ export class Communicator {
   exchange<A extends TypedArray>(parts: A | readonly A[], options?: MaybeInto<A>): Promise<A | A[]>;
   exchange(parts: unknown, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.exchange);
-    return this.#round?.exchange(call, parts, options) ?? this.#run(call, exchange(call, parts, options));
+    return (
+      this.#round?.exchange(call, parts, options) ?? this.group.run(call, exchange(call, parts, options))
+    );
   }
 
   /** Rank `i`'s data goes to rank `perm[i]`. */
@@ -267,7 +275,8 @@ export class Communicator {
   permute(data: unknown, perm: ArrayLike<number>, options?: Options): Promise<unknown> {
     const call = new Collective(this.group, Shape.permute);
     return (
-      this.#round?.permute(call, data, perm, options) ?? this.#run(call, permute(call, data, perm, options))
+      this.#round?.permute(call, data, perm, options) ??
+      this.group.run(call, permute(call, data, perm, options))
     );
   }
 
@@ -276,14 +285,14 @@ export class Communicator {
   sort<T>(data: readonly T[], options?: Comparing<T>): Promise<T[]>;
   sort(data: Sortable, options?: Comparing<never>): Promise<unknown> {
     const terms = (): string => (checkOptions(options), '');
-    return this.#composite('sort', terms, async (comm) =>
+    return this.#composites.run('sort', terms, async (comm) =>
       (await import('./sort/sort.ts')).sort(comm, data, options as Comparing<unknown>),
     );
   }
 
   /** As `sort`, with `values` carried along. */
   sortByKey<K extends Sortable, V extends Sortable>(keys: K, values: V): Promise<{ keys: K; values: V }> {
-    return this.#composite('sortByKey', noTerms, async (comm) =>
+    return this.#composites.run('sortByKey', noTerms, async (comm) =>
       (await import('./sort/sort.ts')).sortByKey(comm, keys, values),
     );
   }
@@ -302,7 +311,7 @@ export class Communicator {
       parcels = packItems(items, fn, this.rank === root);
       return `root ${root}`;
     };
-    return this.#composite<R[] | undefined>('map', terms, (comm, group) => {
+    return this.#composites.run<R[] | undefined>('map', terms, (comm, group) => {
       const farm = new Farm(comm, group, root, fn);
       return this.rank === root ? farm.lead(parcels) : farm.serve();
     });
@@ -322,7 +331,7 @@ export class Communicator {
   sharedArray(Type: ArrayType, length: number, options?: Blocked): Promise<SharedArray> {
     this.group.window ??= new Window(this.group);
     const call = new Collective(this.group, Shape.sharedArray);
-    return this.#run(call, createSharedArray(call, this.#composite, Type, length, options));
+    return this.group.run(call, createSharedArray(call, this.#composites, Type, length, options));
   }
 
   /** The ranks that gave the same `color`, ordered by `key` and then by their ranks here. */
@@ -356,24 +365,14 @@ export class Communicator {
     return this.#split('cartesian', { color: 0, key: 0, terms }, (comm) => onGrid(comm, grid));
   }
 
-  #run<T>(call: Collective, steps: Steps<T>): Promise<T> {
-    const { window } = this.group;
-    return this.#progress.run(call, window === undefined ? steps : window.fence(call, steps));
-  }
-
   /** Gives `undefined` only for an `undefined` colour. */
   #split<T>(name: CollectiveName, choice: Choice, use: (comm: Communicator) => T): Promise<T> {
     const call = new Collective(this.group, Shape[name]);
-    return this.#run(
+    return this.group.run(
       call,
       split(call, choice, (group) => use(new Communicator(group))),
     ) as Promise<T>;
   }
-
-  readonly #composite: Composite = async (name, terms, body) => {
-    const comm = await this.#split(name, { color: 0, key: 0, terms }, (own) => own);
-    return runComposite(name, comm.group, () => body(comm, comm.group));
-  };
 }
 
 function noTerms(): string {

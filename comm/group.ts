@@ -1,8 +1,10 @@
 import { isFlat } from './collectives/bundle.ts';
+import type { Collective } from './collectives/call.ts';
 import { CollectiveLog } from './collectives/log.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Mailbox } from './engine/mailbox.ts';
 import type { Peer } from './engine/peer.ts';
+import type { Steps } from './engine/request.ts';
 import type { Link } from './express/link.ts';
 import { Round } from './express/round.ts';
 import type { Window } from './shared-array/window.ts';
@@ -10,10 +12,10 @@ import { Team } from './team.ts';
 import { show } from './values/show.ts';
 
 /** A communicator's mailboxes, with consecutive contexts. They open before any peer can learn of them. */
-export interface Mailboxes {
+export type Mailboxes = {
   readonly direct: Mailbox;
   readonly collective: Mailbox;
-}
+};
 
 export function openMailboxes(engine: Engine): Mailboxes {
   return { direct: engine.openMailbox(), collective: engine.openMailbox() };
@@ -45,7 +47,13 @@ export class Group {
   private readonly ranksByWorldRank = new Map<number, number>();
   private firstLeaders: Team | undefined;
 
-  constructor(engine: Engine, peers: Peer[], contexts: number[], mailboxes: Mailboxes, label: string) {
+  constructor(
+    engine: Engine,
+    peers: readonly Peer[],
+    contexts: number[],
+    mailboxes: Mailboxes,
+    label: string,
+  ) {
     this.engine = engine;
     this.peers = peers;
     this.contexts = contexts;
@@ -65,6 +73,12 @@ export class Group {
     this.links = peers.map(({ link }) => link);
     const isLinked = this.size > 1 && this.links.every((link, rank) => link || rank === this.rank);
     this.round = isLinked && isFlat(this.everyone) ? new Round(this) : undefined;
+  }
+
+  /** Starts a collective on the general path. */
+  run<T>(call: Collective, steps: Steps<T>): Promise<T> {
+    const { window } = this;
+    return this.engine.progress.run(call, window === undefined ? steps : window.fence(call, steps));
   }
 
   rankOf(worldRank: number): number {

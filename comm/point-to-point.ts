@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { TypedArray } from '../system/typed-array.ts';
 import { messageLength, messageType, UNSIGNED, type Frame } from './engine/frame.ts';
 import { ANY } from './engine/match-queue.ts';
@@ -64,7 +65,9 @@ function tagOf(options: ProbeOptions | undefined): number {
   checkOptions(options);
   const tag: unknown = options?.tag === undefined ? 0 : options.tag;
   if (isTag(tag)) return tag;
-  throw new RangeError(`\`tag\` must be a whole number from 0 to ${0x7fffffff}, not ${show(tag)}`);
+  throw new RangeError(
+    `\`tag\` must be a whole number from 0 to ${0x7fffffff}, not ${tag === ANY_TAG ? 'ANY_TAG' : show(tag)}`,
+  );
 }
 
 function tagPattern(options: ProbeOptions | undefined): number {
@@ -94,15 +97,25 @@ export function sendParcel(
   return group.engine.progress.run(call, all([startSend(group, parcel, dest, tag)]));
 }
 
+function checkSignal(signal: AbortSignal | undefined): void {
+  if (signal === undefined) return;
+  if (typeof signal?.throwIfAborted !== 'function') {
+    throw new TypeError(`\`signal\` must be an AbortSignal, not ${show(signal)}`);
+  }
+  signal.throwIfAborted();
+}
+
 function newReceive({ engine }: Group, source: number, options: ReceiveOptions | undefined): Receive {
   const into = options?.into;
   if (into !== undefined && arrayCode(into) < 0) throw misfit(into, 0, 0);
-  options?.signal?.throwIfAborted();
+  checkSignal(options?.signal);
   const peer = source === ANY ? undefined : engine.peers[source];
   return new Receive(peer, source, tagPattern(options), into, 0, undefined);
 }
 
 function* untilAborted(request: Request, signal: AbortSignal, cancel: () => void): Steps<void> {
+  // Any number of receives may share one signal.
+  setMaxListeners(0, signal);
   signal.addEventListener('abort', cancel);
   yield request;
   signal.removeEventListener('abort', cancel);
@@ -193,7 +206,7 @@ export function* probe(group: Group, source: number, options: ProbeOptions | und
   const mailbox = group.mailboxes.direct;
   const signal = options?.signal;
   for (;;) {
-    signal?.throwIfAborted();
+    checkSignal(signal);
     const message = mailbox.messages.find(from, tag);
     if (message !== undefined) return infoOf(group, message);
     const arrival = new Request(from === ANY ? undefined : group.engine.peers[from]);

@@ -8,6 +8,8 @@ const defaults = {
   budgetBytes: 16 * MiB,
   /** From this size, a collective's message is copied straight between same-host ranks. */
   directFrom: 24 * KiB,
+  /** Arrays outside the heap go through the rings until all their copies come to this. */
+  ringsUpTo: 64 * KiB,
   /** From this size, an idle sender copies half of its message. */
   helpFrom: 32 * KiB,
   /** The most that is copied or reduced between two turns of the event loop. */
@@ -15,6 +17,8 @@ const defaults = {
   /** From these sizes, each rank reduces one slice of all the arrays: in place on one host, or by messages. */
   directSlicesFrom: 16 * KiB,
   slicesFrom: 256 * KiB,
+  /** How much of an array outside the heap a sliced reduction on one host takes in one step. */
+  stageBytes: 256 * KiB,
   /** From this size, a reduction uses SIMD kernels, which take a while to load. */
   simdFrom: 16 * KiB,
   /** From this size, a broadcast is spread over the ranks, not passed down a tree. */

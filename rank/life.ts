@@ -10,6 +10,7 @@ import type { IdleReport, Job, OpenCall } from './control/job.ts';
 
 /** Milliseconds between looks: short just after communication, when a program most often ends. */
 const FIRST_LOOK = 1;
+const LONGEST_BUSY_LOOK = 12;
 const LONGEST_LOOK = 60;
 /** A call may wait this long before the rank looks into it. */
 const STALL = 250;
@@ -21,7 +22,8 @@ export class Life {
   private readonly sockets: Sockets | undefined;
   private readonly stalled = new WeakSet<Request>();
   private timer: NodeJS.Timeout | undefined;
-  private delay = 0;
+  /** Set for as long as every look finds that the rank has communicated. */
+  private busySince: number | undefined = undefined;
   private quietSince = 0;
   private hasWoken = false;
   private hasReported = false;
@@ -45,12 +47,13 @@ export class Life {
     if (this.hasReported) this.job.busy();
     this.hasReported = false;
     this.sockets?.inbox.listen();
-    if (this.delay !== FIRST_LOOK) this.lookAfter(FIRST_LOOK);
+    if (this.busySince !== undefined) return;
+    this.busySince = performance.now();
+    this.lookAfter(FIRST_LOOK);
   }
 
   private lookAfter(delay: number): void {
     clearTimeout(this.timer);
-    this.delay = delay;
     this.timer = this.sockets && setTimeout(() => this.look(), delay).unref();
   }
 
@@ -61,9 +64,10 @@ export class Life {
     if (this.hasWoken || progress.isAwake) {
       this.hasWoken = false;
       this.quietSince = now;
-      this.timer!.refresh();
-      return;
+      // A timer that is always about to fire makes each sleep in the event loop dearer.
+      return this.lookAfter(Math.min(LONGEST_BUSY_LOOK, FIRST_LOOK + ((now - this.busySince!) >> 4)));
     }
+    this.busySince = undefined;
     const quiet = now - this.quietSince;
     if (progress.tasks.length > 0 && quiet < STALL) return this.lookAfter(STALL + FIRST_LOOK);
     for (const { call, request } of progress.tasks) {
@@ -81,7 +85,7 @@ export class Life {
     // The timer behind a signal may not keep the event loop alive by itself.
     if (tasks.some(({ call }) => call.isCancellable)) return void setTimeout(() => {}, STALL);
     clearTimeout(this.timer);
-    this.delay = 0;
+    this.busySince = undefined;
     this.hasReported = true;
     void this.job.idle(this.report(tasks)).then((answer) => {
       if (answer === 'resume') return;

@@ -70,6 +70,10 @@ export function pin<T extends TypedArray>(array: T): T {
   return array;
 }
 
+export function isAllocated(array: TypedArray): boolean {
+  return allocations.has(array.buffer);
+}
+
 /** The byte offset of `array` in the heap, or -1 when it lies elsewhere. */
 export function heapOffset(array: TypedArray): number {
   const allocation = allocations.get(array.buffer);

@@ -8,7 +8,8 @@ import { FRAME_COST, type Peer } from '../engine/peer.ts';
 import type { Progress } from '../engine/progress.ts';
 import type { RingLane } from '../lanes/ring.ts';
 import { copier } from '../values/copier.ts';
-import { decode, ELEMENT_BYTES, holdsArray, newArray, NUMBER, unpack } from '../values/parcel.ts';
+import { fits } from '../values/into.ts';
+import { decode, ELEMENT_BYTES, holdsArray, newArray, unpack } from '../values/parcel.ts';
 
 /** Milliseconds that a call may hand its core to other ranks before it returns. */
 const YIELD_FOR = 0.1;
@@ -22,7 +23,8 @@ export class Link {
   private readonly peer: Peer;
   private readonly ring: RingLane;
   private readonly progress: Progress;
-  private readonly bytes: Buffer;
+  /** How many of its elements are already in `into`. */
+  private taken = 0;
   private waitsToSkip = 0;
   private backOff = 0;
 
@@ -30,7 +32,6 @@ export class Link {
     this.peer = peer;
     this.ring = ring;
     this.progress = progress;
-    this.bytes = Buffer.from(ring.inbound.buffer);
   }
 
   canPost(byteLength: number): boolean {
@@ -52,14 +53,15 @@ export class Link {
     this.ring.write(peer.address(Kind.Whole, type, context, tag, signature), array, from, count);
   }
 
-  /** Whether the next frame, which it waits a moment for, is that whole message. */
-  finds(context: number, tag: number, signature: Signature): boolean {
+  /** Whether the next frame, which it waits a moment for, is that whole message. It may start to fill `into`. */
+  finds(context: number, tag: number, signature: Signature, into?: TypedArray): boolean {
     const { ring } = this;
-    if (!ring.hasFrame() && !this.waits()) return false;
+    if (!ring.hasHeader() && !this.waits()) return false;
     if (!isWholeFor(ring.inbound.view, ring.readAt, context, tag, signature)) return false;
     this.type = ring.headType();
     this.length = ring.headBytes() / ELEMENT_BYTES[this.type];
-    return true;
+    this.taken = 0;
+    return ring.hasFrame() || this.follows(into && fits(into, 0, this.type, this.length) ? into : undefined);
   }
 
   /** The ring's memory as elements of the message, which start at `start`. */
@@ -72,7 +74,7 @@ export class Link {
   }
 
   takeInto(into: TypedArray, at: number): void {
-    copier(this.type)(into, at, this.elements, this.start, this.length, this.ring.inbound.buffer);
+    this.copyUpTo(this.length, into, at);
     this.drop();
   }
 
@@ -83,8 +85,7 @@ export class Link {
       this.takeInto(array, 0);
       return unpack({ type, array });
     }
-    const { elements, start } = this;
-    const value = type === NUMBER ? elements[start] : decode(type, this.bytes, start, start + length);
+    const value = decode(type, this.elements, this.start, this.start + length);
     this.drop();
     return value;
   }
@@ -94,6 +95,29 @@ export class Link {
     this.ring.dropHead();
     peer.received++;
     peer.repay(this.length * ELEMENT_BYTES[this.type] + FRAME_COST);
+  }
+
+  private copyUpTo(end: number, into: TypedArray, at: number): void {
+    const { taken } = this;
+    copier(this.type)(
+      into,
+      at + taken,
+      this.elements,
+      this.start + taken,
+      end - taken,
+      this.ring.inbound.buffer,
+    );
+    this.taken = end;
+  }
+
+  /** Keeps up with a sender that is still writing. False if that stops. */
+  private follows(into: TypedArray | undefined): boolean {
+    for (let polls = 0; polls < 8 * this.progress.core.polls; polls++) {
+      const ready = this.ring.readyBytes() / ELEMENT_BYTES[this.type];
+      if (ready === this.length) return true;
+      if (into !== undefined && ready > this.taken) this.copyUpTo(ready, into, 0);
+    }
+    return false;
   }
 
   /** A program that sends only after it has begun to receive would wait in vain each time, so this learns. */
@@ -110,7 +134,7 @@ export class Link {
   }
 
   private spins(): boolean {
-    for (let polls = 4 * this.progress.core.polls; polls > 0; polls--) if (this.ring.hasFrame()) return true;
+    for (let polls = 4 * this.progress.core.polls; polls > 0; polls--) if (this.ring.hasHeader()) return true;
     return false;
   }
 
@@ -119,7 +143,7 @@ export class Link {
     if (!this.progress.core.review(ring)) return false;
     for (let start = 0; ;) {
       yieldProcessor();
-      if (ring.hasFrame()) return true;
+      if (ring.hasHeader()) return true;
       const now = performance.now();
       if (now - (start ||= now) > YIELD_FOR) return false;
     }

@@ -79,7 +79,9 @@ export function receiveNow(
   if (link === undefined || tag < 0 || messages.size > 0 || receives.size > 0) return undefined;
   const { progress } = group.engine;
   progress.wake();
-  return link.finds(context, tag, UNSIGNED) ? settleWith(link, options?.into, group) : undefined;
+  return link.finds(context, tag, UNSIGNED, options?.into)
+    ? settleWith(link, options?.into, group)
+    : undefined;
 }
 
 /** Ends a call with the message that the link has found, unless that does not fit `into`. */

@@ -1,6 +1,7 @@
 // Collectives on the express path. Among a few ranks of one host, each is one round: every rank sends straight
 // to those that need its data. The general path sends the same messages, so ranks may differ in their paths,
 // and a rank that has sent may still change over. Each method gives `undefined` when it does.
+import { isAllocated } from '../../system/alloc.ts';
 import type { TypedArray } from '../../system/typed-array.ts';
 import type { Collective } from '../collectives/call.ts';
 import { isOneRound, termCount } from '../collectives/one-round.ts';
@@ -54,7 +55,7 @@ export class Round {
   }
 
   barrier(call: Collective): Outcome {
-    if (!this.admits(call, undefined) || !this.begins(call, 0)) return undefined;
+    if (!this.admits(call, undefined) || !this.begins(call, 0, NOTHING.array)) return undefined;
     this.postToOthers(call, NOTHING);
     if (!this.findsOthers(call)) return undefined;
     for (const rank of this.others) this.links[rank].drop();
@@ -133,7 +134,7 @@ export class Round {
     const ownTerms = termCount(reach, own, size, call.root);
     const into = ownTerms === 0 ? undefined : options?.into;
     const { start, count } = shareOf(length, isCut ? size : 1, isCut ? own : 0);
-    if (!takes(into, type, count) || !this.canPost(byteLength)) return undefined;
+    if (!takes(into, type, count) || !this.canPost(byteLength, array)) return undefined;
     call.shape |= terms.shape;
     call.length = length;
     this.begin(call);
@@ -171,22 +172,28 @@ export class Round {
   /** The parcel of a call that has begun. */
   private beginWith(call: Collective, data: unknown): Parcel | undefined {
     const own = tryPack(data);
-    if (own === undefined || this.begins(call, own.array.length * ELEMENT_BYTES[own.type])) return own;
+    if (own === undefined || this.begins(call, own.array.length * ELEMENT_BYTES[own.type], own.array))
+      return own;
     if (!holdsArray(own.type)) call.encoded = own;
     return undefined;
   }
 
-  private canPost(byteLength: number): boolean {
+  private canPost(byteLength: number, array: TypedArray): boolean {
     const { others, links } = this;
-    if (byteLength >= tuning.directFrom || byteLength > WHOLE_BYTES) return false;
+    if (
+      byteLength >= tuning.directFrom &&
+      (byteLength * others.length > tuning.ringsUpTo || isAllocated(array))
+    )
+      return false;
+    if (byteLength > WHOLE_BYTES) return false;
     for (let index = 0; index < others.length; index++) {
       if (!links[others[index]].canPost(byteLength)) return false;
     }
     return true;
   }
 
-  private begins(call: Collective, byteLength: number): boolean {
-    if (!this.canPost(byteLength)) return false;
+  private begins(call: Collective, byteLength: number, array: TypedArray): boolean {
+    if (!this.canPost(byteLength, array)) return false;
     this.begin(call);
     return true;
   }
@@ -210,7 +217,7 @@ export class Round {
   private postsShares(call: Collective, type: number, array: TypedArray): boolean {
     const { others, size } = this;
     const { length } = array;
-    if (!this.begins(call, Math.ceil(length / size) * ELEMENT_BYTES[type])) return false;
+    if (!this.begins(call, Math.ceil(length / size) * ELEMENT_BYTES[type], array)) return false;
     for (let index = 0; index < others.length; index++) {
       const { start, count } = shareOf(length, size, others[index]);
       this.post(call, others[index], type, array, start, count);
@@ -218,9 +225,9 @@ export class Round {
     return true;
   }
 
-  private finds(call: Collective, rank: number): boolean {
+  private finds(call: Collective, rank: number, into?: TypedArray): boolean {
     const { context, messages } = this.group.mailboxes.collective;
-    return messages.size === 0 && this.links[rank].finds(context, call.sequence, call);
+    return messages.size === 0 && this.links[rank].finds(context, call.sequence, call, into);
   }
 
   private findsOthers(call: Collective): boolean {
@@ -236,7 +243,7 @@ export class Round {
   }
 
   private take(call: Collective, source: number, into: TypedArray | undefined): Outcome {
-    return this.finds(call, source) ? settleWith(this.links[source], into, this.group) : undefined;
+    return this.finds(call, source, into) ? settleWith(this.links[source], into, this.group) : undefined;
   }
 
   /** Ends with a part from every rank. This rank's is `count` elements of `own` from `from`. */

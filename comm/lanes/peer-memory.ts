@@ -21,10 +21,11 @@ const GRACE_MS = 3000;
 export class PeerMemory {
   readonly isCrowded: boolean;
   readonly mapsHeap: boolean;
+  /** Where its heap lies in this process. */
+  readonly heapAddress: number;
   readonly ring: RingLane;
   private readonly host: HostAbilities;
   private readonly pid: number;
-  private readonly heapAddress: number;
   private readonly fail: (message: string) => never;
   private lastTicket = 0;
 

@@ -6,6 +6,7 @@ import {
   Envelope,
   firstWord,
   HEADER_BYTES,
+  Kind,
   Lease,
   payloadBytes,
   payloadType,
@@ -34,6 +35,10 @@ const TICKET = 64;
 const PROCESSOR = 96;
 /** A first word with this bit set is no frame: the rest of it is where the next segment starts. */
 const JUMP = 1 << 30;
+/** A long payload is written in pieces, which the receiver may copy meanwhile. Until the last is there, the
+ * first word is negative, and counts them from bit 16. */
+const PIECE_BYTES = 8192;
+const UNFINISHED = 1 << 31;
 
 function recordBytes(byteLength: number): number {
   return (HEADER_BYTES + byteLength + LINE - 1) & -LINE;
@@ -130,12 +135,18 @@ export class RingLane implements Lane {
 
   /** Whether a frame has come. If so it is the head, whose bytes last until this is next called. */
   hasFrame(): boolean {
-    const { words } = this.inbound;
-    const word = Atomics.load(words, this.readAt >> 2);
-    if (word < JUMP) return word !== 0;
-    this.readAt = word - JUMP;
-    Atomics.add(words, SEGMENTS_READ, 1);
-    return Atomics.load(words, this.readAt >> 2) !== 0;
+    return this.headWord() > 0;
+  }
+
+  /** Whether the head's header is there, with or without all its payload. */
+  hasHeader(): boolean {
+    return this.headWord() !== 0;
+  }
+
+  /** How much of the head's payload is there, once its header is. */
+  readyBytes(): number {
+    const word = this.headWord();
+    return word > 0 ? this.headBytes() : ((word >> 16) & 0xff) * PIECE_BYTES;
   }
 
   headType(): number {
@@ -174,11 +185,28 @@ export class RingLane implements Lane {
     // The receiver looks there next, and must not take old bytes for a frame.
     words[(at + size) >> 2] = 0;
     writeRestOfHeader(view, at, envelope, byteLength);
-    if (count > 0)
-      copier(type)(arrays[type], (at + HEADER_BYTES) / ELEMENT_BYTES[type], payload, from, count);
+    const start = (at + HEADER_BYTES) / ELEMENT_BYTES[type];
+    if (byteLength > 2 * PIECE_BYTES && envelope.kind === Kind.Whole) {
+      const piece = PIECE_BYTES / ELEMENT_BYTES[type];
+      for (let done = 0; done < count; done += piece) {
+        Atomics.store(words, at >> 2, UNFINISHED | ((done / piece) << 16) | firstWord(envelope));
+        copier(type)(arrays[type], start + done, payload, from + done, Math.min(piece, count - done));
+      }
+    } else if (count > 0) {
+      copier(type)(arrays[type], start, payload, from, count);
+    }
     Atomics.store(words, at >> 2, firstWord(envelope));
     if (Atomics.load(words, ASLEEP) === 1 && Atomics.exchange(words, ASLEEP, 0) === 1) this.ringBell();
     return true;
+  }
+
+  private headWord(): number {
+    const { words } = this.inbound;
+    const word = Atomics.load(words, this.readAt >> 2);
+    if (word < JUMP) return word;
+    this.readAt = word - JUMP;
+    Atomics.add(words, SEGMENTS_READ, 1);
+    return Atomics.load(words, this.readAt >> 2);
   }
 
   /** Moves to another segment if this one is full, or if the receiver has caught up. False if it cannot. */

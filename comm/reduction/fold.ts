@@ -1,7 +1,7 @@
 // Reduces the same range of several arrays into others, a block at a time.
 import { middleOf } from '../team.ts';
 import { ELEMENT_BYTES } from '../values/parcel.ts';
-import type { BlockLoop, Region, Workbench } from './workbench.ts';
+import { BLOCK_BYTES, type BlockLoop, type Region, type Workbench } from './workbench.ts';
 
 /** What goes to output `i`: the reduction of all the inputs, of those up to `i`, or of those before it. */
 export type Extent = 'total' | 'inclusive' | 'exclusive';
@@ -32,16 +32,10 @@ export class Fold {
 
   /** Works on the bytes from `start` to `end`. */
   run(extent: Extent, start: number, end: number): void {
-    let blockBytes = 0;
     let onBench: Region | undefined;
-    for (const input of this.inputs) blockBytes = Math.max(blockBytes, input.blockBytes);
-    for (const output of this.outputs) {
-      if (output === undefined) continue;
-      blockBytes = Math.max(blockBytes, output.blockBytes);
-      if (output.offset >= 0) onBench = output;
-    }
-    for (this.at = start; this.at < end; this.at += blockBytes) {
-      this.byteLength = Math.min(blockBytes, end - this.at);
+    for (const output of this.outputs) if (output !== undefined && output.offset >= 0) onBench = output;
+    for (this.at = start; this.at < end; this.at += BLOCK_BYTES) {
+      this.byteLength = Math.min(BLOCK_BYTES, end - this.at);
       if (extent === 'total') this.total(onBench);
       else this.prefixes(extent === 'exclusive');
     }

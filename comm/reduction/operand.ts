@@ -136,7 +136,7 @@ export class ArrayOperand implements Operand, Parcel {
   private readonly dataType: number;
   private readonly into: TypedArray | undefined;
   private readonly loop: ElementLoop;
-  private bench: Workbench | undefined = undefined;
+  bench: Workbench | undefined = undefined;
   private out: TypedArray | undefined = undefined;
   private scratch: TypedArray | undefined = undefined;
   private readonly isPlaced: boolean;
@@ -194,8 +194,8 @@ export class ArrayOperand implements Operand, Parcel {
     const b = isBefore ? this.array : other.array;
     const out = (this.array = this.output());
     if (bench === undefined) return this.loop(out, 0, a, 0, b, 0, this.length);
-    const inputs = [bench.own(a, type), bench.own(b, type)];
-    new Fold(bench, this.code, type, inputs, [bench.own(out, type)]).run('total', 0, this.byteLength);
+    const inputs = [bench.own(a), bench.own(b)];
+    new Fold(bench, this.code, type, inputs, [bench.own(out)]).run('total', 0, this.byteLength);
   }
 
   replace({ array }: Parcel): void {

@@ -2,22 +2,23 @@
 // else is staged there first, and stays in cache until it is stored.
 import { loadElementwise } from '../../kernels/library/elementwise.ts';
 import { heapOffset, reserve } from '../../system/alloc.ts';
+import { copyMemory } from '../../system/copy.ts';
 import { heap } from '../../system/heap.ts';
+import { whyNoLibc } from '../../system/libc.ts';
 import { log } from '../../system/log.ts';
 import { addressOf } from '../../system/mapping.ts';
-import type { TypedArray } from '../../system/typed-array.ts';
+import { bytesOf, type TypedArray } from '../../system/typed-array.ts';
 import { until, type Steps } from '../engine/request.ts';
 import type { PeerMemory } from '../lanes/peer-memory.ts';
-import { ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
+import { STORAGE } from '../values/parcel.ts';
 import { messageOf } from '../values/show.ts';
 import { elementLoop, OPERATORS, type ElementOperator } from './operators.ts';
 
-/** Blocks stay in the first-level cache, unless each costs a system call. */
-const BLOCK_BYTES = 16 * 1024;
-const LONG_BLOCK_BYTES = 128 * 1024;
+/** Blocks stay in the first-level cache. */
+export const BLOCK_BYTES = 8 * 1024;
 /** One for each level of the tree. The odd spacing keeps slots from sharing cache sets. */
 const SLOTS = 20;
-const SLOT_BYTES = LONG_BLOCK_BYTES + 1088;
+const SLOT_BYTES = BLOCK_BYTES + 1088;
 
 /** `out = a op b` on `count` elements at byte offsets of the bench. */
 export type BlockLoop = (out: number, a: number, b: number, count: number) => void;
@@ -26,7 +27,6 @@ export type BlockLoop = (out: number, a: number, b: number, count: number) => vo
 export interface Region {
   /** Its offset on the bench, or -1 when its blocks must be staged. */
   readonly offset: number;
-  readonly blockBytes: number;
   /** Copies the block at `at` to that offset of the bench, or from it. */
   load(to: number, at: number, byteLength: number): void;
   store(from: number, at: number, byteLength: number): void;
@@ -35,14 +35,19 @@ export interface Region {
 export class Workbench {
   readonly bytes: Uint8Array;
   private readonly firstSlot: number;
+  private readonly loops: (BlockLoop | undefined)[][] = OPERATORS.map(() => []);
   /** Absent when there is no heap, and the bench is ordinary memory. */
   private readonly kernels: Awaited<ReturnType<typeof loadElementwise>> | undefined;
-  private address = 0;
+  readonly isInHeap: boolean;
+  /** 0 without libc. */
+  private readonly address: number;
 
   constructor(kernels: Workbench['kernels']) {
     this.kernels = kernels;
     this.firstSlot = kernels ? reserve(SLOTS * SLOT_BYTES) : 0;
     this.bytes = kernels ? heap().bytes : new Uint8Array(SLOTS * SLOT_BYTES);
+    this.isInHeap = kernels !== undefined;
+    this.address = whyNoLibc() ? 0 : addressOf(this.bytes);
   }
 
   slot(index: number): number {
@@ -50,6 +55,10 @@ export class Workbench {
   }
 
   loop(code: number, type: number): BlockLoop {
+    return (this.loops[code][type] ??= this.createLoop(code, type));
+  }
+
+  private createLoop(code: number, type: number): BlockLoop {
     const Type = STORAGE[type];
     if (this.kernels && !Type.name.startsWith('Big')) {
       return this.kernels(OPERATORS[code] as ElementOperator, Type as never);
@@ -60,70 +69,65 @@ export class Workbench {
     return (out, a, b, count) => loop(all, out / size, all, a / size, all, b / size, count);
   }
 
-  /** An array of this rank, from element `start`. */
-  own(array: TypedArray, type: number, start = 0): Region {
-    const skipped = start * ELEMENT_BYTES[type];
-    const offset = this.kernels ? heapOffset(array) : -1;
-    return new OwnRegion(
-      this.bytes,
-      array.buffer,
-      array.byteOffset + skipped,
-      offset < 0 ? -1 : offset + skipped,
-    );
+  /** An array of this rank, from byte `skipped`. */
+  own(array: TypedArray, skipped = 0): Region {
+    if (this.address === 0) return new ViewedRegion(this.bytes, bytesOf(array).subarray(skipped));
+    const offset = this.isInHeap ? heapOffset(array) : -1;
+    if (offset >= 0) return this.at(offset + skipped, array);
+    return new AddressedRegion(this.address, addressOf(array) + skipped, -1, array);
   }
 
-  /** An array of a same-host peer, from byte `skipped`. */
-  theirs(memory: PeerMemory, location: number, skipped: number): Region {
-    this.address ||= addressOf(this.bytes);
-    return new PeerRegion(this.address, memory, location < 0 ? location - skipped : location + skipped);
+  at(offset: number, array?: TypedArray): Region {
+    return new AddressedRegion(this.address, this.address + offset, offset, array);
+  }
+
+  /** From an offset in the heap of a same-host peer. */
+  theirs(memory: PeerMemory, offset: number): Region {
+    return new AddressedRegion(this.address, memory.heapAddress + offset, -1);
   }
 }
 
-class OwnRegion implements Region {
+class AddressedRegion implements Region {
   readonly offset: number;
-  readonly blockBytes = BLOCK_BYTES;
-  private readonly bench: Uint8Array;
-  private readonly buffer: ArrayBufferLike;
-  private readonly byteOffset: number;
+  /** Held so that the memory at the address is not collected. */
+  readonly array: TypedArray | undefined;
+  private readonly benchAddress: number;
+  private readonly address: number;
 
-  constructor(bench: Uint8Array, buffer: ArrayBufferLike, byteOffset: number, offset: number) {
-    this.bench = bench;
-    this.buffer = buffer;
-    this.byteOffset = byteOffset;
+  constructor(benchAddress: number, address: number, offset: number, array?: TypedArray) {
+    this.array = array;
+    this.benchAddress = benchAddress;
+    this.address = address;
     this.offset = offset;
   }
 
   load(to: number, at: number, byteLength: number): void {
-    this.bench.set(new Uint8Array(this.buffer, this.byteOffset + at, byteLength), to);
+    copyMemory(this.benchAddress + to, this.address + at, byteLength);
   }
 
   store(from: number, at: number, byteLength: number): void {
-    if (from === this.offset + at && this.offset >= 0) return;
-    const block = new Uint8Array(this.bench.buffer, from, byteLength);
-    new Uint8Array(this.buffer, this.byteOffset + at, byteLength).set(block);
+    if (this.benchAddress + from !== this.address + at)
+      copyMemory(this.address + at, this.benchAddress + from, byteLength);
   }
 }
 
-class PeerRegion implements Region {
+/** For want of libc. */
+class ViewedRegion implements Region {
   readonly offset = -1;
-  readonly blockBytes: number;
-  private readonly benchAddress: number;
-  private readonly memory: PeerMemory;
-  private readonly location: number;
+  private readonly bench: Uint8Array;
+  private readonly bytes: Uint8Array;
 
-  constructor(benchAddress: number, memory: PeerMemory, location: number) {
-    this.benchAddress = benchAddress;
-    this.memory = memory;
-    this.location = location;
-    this.blockBytes = location < 0 ? BLOCK_BYTES : LONG_BLOCK_BYTES;
+  constructor(bench: Uint8Array, bytes: Uint8Array) {
+    this.bench = bench;
+    this.bytes = bytes;
   }
 
   load(to: number, at: number, byteLength: number): void {
-    this.memory.read(this.benchAddress + to - at, this.location, at, byteLength);
+    this.bench.set(this.bytes.subarray(at, at + byteLength), to);
   }
 
   store(from: number, at: number, byteLength: number): void {
-    this.memory.write(this.location, this.benchAddress + from - at, at, byteLength);
+    this.bytes.set(this.bench.subarray(from, from + byteLength), at);
   }
 }
 

@@ -59,6 +59,14 @@ export class Layout {
     return { start: first, count: this.countBefore(rank, start + count) - first };
   }
 
+  /** Where a range lies, if it is all of a piece on one rank. */
+  runOf(start: number, count: number): { rank: number; start: number } | undefined {
+    if (count === 0) return undefined;
+    const rank = this.owner(start);
+    const first = this.countBefore(rank, start);
+    return count <= this.runFrom(rank, first) ? { rank, start: first } : undefined;
+  }
+
   /** The ranks that own a part of a range. */
   owners(start: number, count: number): number[] {
     const owners: number[] = [];

@@ -38,9 +38,30 @@ function foldLoop(combine: Combine): (elements: TypedArray, first: unknown) => u
   };
 }
 
+/** For operators that take their terms in any order: four chains hide the latency of each step. */
+function unorderedFoldLoop(combine: Combine): (elements: TypedArray) => unknown {
+  return (elements) => {
+    const { length } = elements;
+    let [a, b, c, d]: unknown[] = [elements[0], elements[1], elements[2], elements[3]];
+    let i = 4;
+    for (; i + 4 <= length; i += 4) {
+      a = combine(a, elements[i]);
+      b = combine(b, elements[i + 1]);
+      c = combine(c, elements[i + 2]);
+      d = combine(d, elements[i + 3]);
+    }
+    for (; i < length; i++) a = combine(a, elements[i]);
+    return combine(combine(a, b), combine(c, d));
+  };
+}
+
 function prefixLoop(combine: Combine): (out: unknown[], elements: TypedArray) => void {
   return (out, elements) => {
-    for (let i = 1; i < elements.length; i++) out[i] = combine(out[i - 1], elements[i]);
+    const { length } = elements;
+    // A double that is stored stays the same, so the next step need not wait to read it back.
+    if (out instanceof Float64Array)
+      for (let i = 1, last = out[0]; i < length; i++) out[i] = last = +(combine(last, elements[i]) as number);
+    else for (let i = 1; i < length; i++) out[i] = combine(out[i - 1], elements[i]);
   };
 }
 
@@ -73,7 +94,9 @@ export async function reduceElements(
   const named = isLocating(op) ? (op === 'minloc' ? 'min' : 'max') : op;
   let combine = typeof named === 'function' ? named : valueOperator(named, zero);
   let own: unknown = null;
-  if (elements.length > 0) {
+  if (elements.length >= 64 && typeof op !== 'function') {
+    own = loopFor(unorderedFoldLoop, combine, named, elements)(elements);
+  } else if (elements.length > 0) {
     const first = isLogical(op) ? combine(elements[0], elements[0]) : elements[0];
     own = loopFor(foldLoop, combine, named, elements)(elements, first);
   }

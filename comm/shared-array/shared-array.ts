@@ -1,14 +1,24 @@
 // UPC's shared arrays: one index space over the memory of all the ranks.
-import { ARRAY_TYPES, typeOf, type ArrayType, type TypedArray } from '../../system/typed-array.ts';
+import { ARRAY_TYPES, type ArrayType, type TypedArray } from '../../system/typed-array.ts';
 import type { Collective } from '../collectives/call.ts';
-import type { Composite } from '../collectives/composite.ts';
+import type { Composites } from '../collectives/composite.ts';
 import type { Communicator } from '../communicator.ts';
 import { all, type Request, type Steps } from '../engine/request.ts';
 import type { Group } from '../group.ts';
 import { PointToPoint } from '../point-to-point.ts';
 import type { ElementOperator, Located, Operator } from '../reduction/operators.ts';
 import type { Share } from '../team.ts';
-import { arrayCode, copyInto, copyOf, elementCode, newArray, pack, unpack } from '../values/parcel.ts';
+import { copier } from '../values/copier.ts';
+import {
+  arrayCode,
+  copyInto,
+  copyOf,
+  elementCode,
+  newArray,
+  pack,
+  STORAGE,
+  unpack,
+} from '../values/parcel.ts';
 import { checkOptions, checkWhole, show } from '../values/show.ts';
 import { atomicAdd } from './atomic-add.ts';
 import { Layout } from './layout.ts';
@@ -17,7 +27,7 @@ import { Access, type Exposed, type Window } from './window.ts';
 
 export function* createSharedArray<T extends TypedArray>(
   call: Collective,
-  composite: Composite,
+  composites: Composites,
   Type: ArrayType<T>,
   length: number,
   options: { readonly block?: number } | undefined,
@@ -30,7 +40,7 @@ export function* createSharedArray<T extends TypedArray>(
   const { group } = call;
   const layout = new Layout(checkWhole(length, 'length'), group.size, block);
   const terms = `${Type.name}, ${length}${block === undefined ? '' : `, block ${checkWhole(block, 'block', 1)}`}`;
-  return new SharedArray(group, composite, layout, yield* group.window!.expose(call, Type, layout, terms));
+  return new SharedArray(group, composites, layout, yield* group.window!.expose(call, Type, layout, terms));
 }
 
 /** A method's type is compared loosely, so that any `SharedArray<T>` can stand for a `SharedArray`. */
@@ -45,21 +55,24 @@ export class SharedArray<T extends TypedArray = TypedArray> {
   readonly local: T;
   readonly #group: Group;
   readonly #window: Window;
-  readonly #composite: Composite;
+  readonly #composites: Composites;
   readonly #layout: Layout;
   readonly #exposed: Exposed<T>;
   readonly #type: number;
+  /** Whether every part can be reached directly, so that an access is over when its call returns. */
+  readonly #isMapped: boolean;
 
   /** @internal */
-  constructor(group: Group, composite: Composite, layout: Layout, exposed: Exposed<T>) {
+  constructor(group: Group, composites: Composites, layout: Layout, exposed: Exposed<T>) {
     this.length = layout.length;
     this.local = exposed.parts[group.rank]!;
     this.#group = group;
     this.#window = group.window!;
-    this.#composite = composite;
+    this.#composites = composites;
     this.#layout = layout;
     this.#exposed = exposed;
     this.#type = arrayCode(this.local);
+    this.#isMapped = exposed.parts.every((part) => part !== undefined);
   }
 
   owner(i: number): number {
@@ -75,16 +88,16 @@ export class SharedArray<T extends TypedArray = TypedArray> {
 
   /** A copy of `count` elements from `start`, whoever owns them. */
   get(start: number, count: number): Promise<T> {
-    return this.#run('get', this.#get(start, count));
+    return this.#run('sharedArray.get', this.#get(start, count));
   }
 
   put(start: number, array: ArrayLike<T[number]>): Promise<void> {
-    return this.#window.track(this.#run('put', this.#put(start, array)));
+    return this.#write('sharedArray.put', this.#put(start, array));
   }
 
   /** Adds atomically, and gives the old value. */
   fetchAdd(i: number, value: T[number]): Promise<T[number]> {
-    return this.#window.track(this.#run('fetchAdd', this.#fetchAdd(i, value)));
+    return this.#write('sharedArray.fetchAdd', this.#fetchAdd(i, value));
   }
 
   /** One value from all the elements, or a range of them, on every rank. Sums never wrap. */
@@ -97,7 +110,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
       this.#checkRange(start, count);
       return `${this.#name}, ${describeOperator(op, this.#type, true)}, start ${start}, count ${count}`;
     };
-    return this.#composite('sharedArray.reduce', terms, async (comm) => {
+    return this.#composites.run('sharedArray.reduce', terms, async (comm) => {
       // A named operator takes its terms in any order, so they can stay where they are.
       const inOrder = typeof op === 'function' && !this.#layout.isContiguous;
       const part = inOrder
@@ -125,14 +138,14 @@ export class SharedArray<T extends TypedArray = TypedArray> {
       }
       return `${this.#name}, ${describeOperator(op, this.#type, false)}, into ${into.#name}`;
     };
-    return this.#composite('sharedArray.prefixReduce', terms, (comm) =>
+    return this.#composites.run('sharedArray.prefixReduce', terms, (comm) =>
       this.#transform(comm, into, (elements) => prefixReduce(comm, elements, op as Operator<unknown>)),
     );
   }
 
   /** In place and stable, in global index order. */
   sort(options?: { compare?(a: T[number], b: T[number]): number }): Promise<SharedArray<T>> {
-    return this.#composite(
+    return this.#composites.run(
       'sharedArray.sort',
       () => (checkOptions(options), this.#name),
       (comm) => this.#transform(comm, this, (elements) => comm.sort(elements, options)),
@@ -160,7 +173,12 @@ export class SharedArray<T extends TypedArray = TypedArray> {
   }
 
   #run<R>(name: string, steps: Steps<R>): Promise<R> {
-    return this.#group.engine.progress.run(new PointToPoint(`sharedArray.${name}`, undefined, false), steps);
+    return this.#group.engine.progress.run(new PointToPoint(name, undefined, false), steps);
+  }
+
+  #write<R>(name: string, steps: Steps<R>): Promise<R> {
+    const outcome = this.#run(name, steps);
+    return this.#isMapped ? outcome : this.#window.track(outcome);
   }
 
   #slice({ start, count }: Share, part: T = this.local): T {
@@ -179,6 +197,11 @@ export class SharedArray<T extends TypedArray = TypedArray> {
     this.#checkRange(start, count);
     const { id, parts } = this.#exposed;
     const whole = newArray(this.#type, count) as T;
+    const run = this.#isMapped ? this.#layout.runOf(start, count) : undefined;
+    if (run) {
+      copier(this.#type)(whole, 0, parts[run.rank]!, run.start, count);
+      return whole;
+    }
     const open: Request[] = [];
     const pieces = this.#layout.owners(start, count).map((rank) => {
       const range = this.#layout.localRange(rank, start, count);
@@ -197,6 +220,8 @@ export class SharedArray<T extends TypedArray = TypedArray> {
     const whole = this.#asElements(array);
     this.#checkRange(start, whole.length);
     const { id, parts } = this.#exposed;
+    const run = this.#isMapped ? this.#layout.runOf(start, whole.length) : undefined;
+    if (run) return copyInto(parts[run.rank]!, whole, run.start);
     const open: Request[] = [];
     for (const rank of this.#layout.owners(start, whole.length)) {
       const range = this.#layout.localRange(rank, start, whole.length);
@@ -208,7 +233,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
   }
 
   #asElements(array: ArrayLike<T[number]>): TypedArray {
-    const Type = typeOf(this.local);
+    const Type = STORAGE[this.#type];
     if (Array.isArray(array)) return new Type(array as never);
     if (elementCode(arrayCode(array)) !== this.#type) {
       throw new TypeError(`\`array\` must be a ${Type.name} or an array, not ${show(array)}`);
@@ -221,7 +246,7 @@ export class SharedArray<T extends TypedArray = TypedArray> {
 
   *#fetchAdd(i: number, value: T[number]): Steps<T[number]> {
     const rank = this.owner(i);
-    const wanted = typeOf(this.local).name.startsWith('Big') ? 'bigint' : 'number';
+    const wanted = STORAGE[this.#type].name.startsWith('Big') ? 'bigint' : 'number';
     if (typeof value !== wanted) throw new TypeError(`\`value\` must be a ${wanted}, not ${show(value)}`);
     const { id, parts } = this.#exposed;
     const at = this.#layout.countBefore(rank, i);

@@ -6,18 +6,25 @@ import { Survey, type Repair } from './survey.ts';
 
 /** Naming each object shape once pays only when shapes repeat. */
 const RECORDS_FROM_OBJECTS = 16;
+/** A clone copies text as it lies in memory, which beats UTF-8 once there is much of it. */
+const CLONED_FROM_TEXT = 8192;
 
 const small = new Packr({ useRecords: false, variableMapSize: true });
 const large = new Packr({ mapsAsObjects: true });
+/** msgpackr has a quicker way with a short message at the start of a buffer that it has seen before. */
+const short = Buffer.alloc(139);
 
 export function encode(value: unknown): { bytes: Uint8Array; cloned: boolean } {
-  const { packable, objectCount, repairs } = new Survey(value);
-  if (!packable) return { bytes: serialize([value, repairs]), cloned: true };
+  const { packable, objectCount, textLength, repairs } = new Survey(value);
+  if (!packable || textLength > CLONED_FROM_TEXT + 200 * objectCount)
+    return { bytes: serialize([value, repairs]), cloned: true };
   return { bytes: (objectCount < RECORDS_FROM_OBJECTS ? small : large).pack(value), cloned: false };
 }
 
 export function readPacked(bytes: Uint8Array, start: number, end: number): unknown {
-  return large.unpack(bytes, { start, end });
+  if (end - start > short.length) return large.unpack(bytes.subarray(start, end));
+  for (let index = start; index < end; index++) short[index - start] = bytes[index];
+  return large.unpack(short, end - start);
 }
 
 type HostReader = { _readHostObject(): TypedArray | DataView };

@@ -1,7 +1,8 @@
 // A parcel is a value ready to travel: a typed array, and a code that says what the array stands for.
-import { bulkArray } from '../../system/bulk.ts';
+import { bulkArray, uninitialised } from '../../system/bulk.ts';
 import { ARRAY_TYPES, type ArrayType, type TypedArray } from '../../system/typed-array.ts';
 import { encode, readCloned, readPacked } from './codec.ts';
+import { listOf, numbersOf } from './lists.ts';
 
 export interface Parcel {
   readonly type: number;
@@ -17,6 +18,7 @@ const PACKED = BUFFER + 2;
 const CLONED = BUFFER + 3;
 /** Numbers that a collective's ranks tell each other, never a user's value. */
 export const NOTICE = BUFFER + 4;
+const NUMBERS = BUFFER + 5;
 
 /** The class of a parcel's array, by its code. */
 export const STORAGE: readonly ArrayType[] = [
@@ -25,6 +27,7 @@ export const STORAGE: readonly ArrayType[] = [
   Float64Array,
   Uint8Array,
   Uint8Array,
+  Float64Array,
   Float64Array,
 ];
 export const ELEMENT_BYTES = STORAGE.map((Type) => Type.BYTES_PER_ELEMENT);
@@ -68,6 +71,8 @@ export function pack(value: unknown): Parcel {
   }
   const type = arrayCode(value);
   if (type >= 0) return { type, array: value as TypedArray };
+  const numbers = numbersOf(value);
+  if (numbers !== undefined) return { type: NUMBERS, array: numbers };
   const { bytes, cloned } = encode(value);
   return { type: cloned ? CLONED : PACKED, array: bytes };
 }
@@ -75,14 +80,16 @@ export function pack(value: unknown): Parcel {
 /** The value in a parcel. A typed array is not copied. */
 export function unpack({ type, array }: Parcel): unknown {
   if (type < BUFFER) return array;
-  if (type === NUMBER) return array[0];
   if (type === BUFFER) return Buffer.from(array.buffer, array.byteOffset, array.byteLength);
-  return decode(type, array as Uint8Array, 0, array.length);
+  return decode(type, array, 0, array.length);
 }
 
-/** The plain value in some of these bytes. */
-export function decode(type: number, bytes: Uint8Array, start: number, end: number): unknown {
-  return type === PACKED ? readPacked(bytes, start, end) : readCloned(bytes.subarray(start, end));
+/** The value, other than a typed array, in a range of a parcel's elements. */
+export function decode(type: number, array: TypedArray, start: number, end: number): unknown {
+  if (type === NUMBER) return array[start];
+  if (type === PACKED) return readPacked(array as Uint8Array, start, end);
+  if (type === NUMBERS) return listOf(array as Float64Array, start, end);
+  return readCloned((array as Uint8Array).subarray(start, end));
 }
 
 /** `undefined` for a value that cannot travel. */
@@ -104,7 +111,7 @@ export function unpackCopy(parcel: Parcel): unknown {
 export function newArray(type: number, length: number): TypedArray {
   const byteLength = length * ELEMENT_BYTES[type];
   if (byteLength < 4096 || byteLength >= 2 ** 25) return bulkArray(STORAGE[type], length);
-  return new STORAGE[type](Buffer.allocUnsafeSlow(byteLength).buffer);
+  return new STORAGE[type](uninitialised(byteLength));
 }
 
 export function copyOf(type: number, array: TypedArray): TypedArray {

@@ -2,6 +2,7 @@
 // exact for it, and refuses what neither can carry.
 import { types } from 'node:util';
 import { ARRAY_TYPES } from '../../system/typed-array.ts';
+import { hasNamedProperties } from './lists.ts';
 
 /** Both serialisers recurse, and must not overflow the receiver's stack. */
 const MAX_DEPTH = 1000;
@@ -23,6 +24,8 @@ export class Survey {
   /** Whether it is a tree of JSON's types and `undefined`, which MessagePack carries exactly. */
   packable = true;
   objectCount = 0;
+  /** Of the long strings alone. */
+  textLength = 0;
   readonly repairs: Repair[] = [];
   private readonly firstSeen: object[] = [];
   private seen: Set<object> | undefined;
@@ -41,6 +44,7 @@ export class Survey {
     if (typeof value === 'number') {
       if (value === 0 && 1 / value < 0) this.packable = false;
     } else if (typeof value === 'string') {
+      if (value.length > 200) this.textLength += value.length;
       this.visitText(value);
     } else if (typeof value === 'object') {
       if (value !== null && this.isNew(value)) this.visitObject(value, depth + 1);
@@ -103,8 +107,7 @@ export class Survey {
     } catch (error) {
       throw within(`${label}[${index}]`, error);
     }
-    // Holes, or named properties. Listing the values makes no strings, as listing the keys would.
-    if (index < array.length || Object.values(array).length > index) {
+    if (index < array.length || hasNamedProperties(array)) {
       this.packable = false;
       this.visitProperties(array, Object.keys(array), depth);
     }

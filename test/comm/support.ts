@@ -8,6 +8,8 @@ export const EVERY_ALGORITHM = {
   roundBytes: 16_384,
   directSlicesFrom: 128,
   slicesFrom: 256,
+  stageBytes: 4096,
+  ringsUpTo: 100,
   simdFrom: 64,
   spreadFrom: 200,
   flatOnHostUpTo: 1,
@@ -17,7 +19,7 @@ export const EVERY_ALGORITHM = {
 
 /** Switch points that nothing reaches. */
 export const SIMPLEST_ALGORITHMS = Object.fromEntries(
-  Object.keys(EVERY_ALGORITHM).map((name) => [name, 2 ** 30]),
+  Object.keys(EVERY_ALGORITHM).map((name) => [name, name === 'stageBytes' ? 2 ** 20 : 2 ** 30]),
 );
 
 /** Outside the repository, unlike tap's own, so that Node finds none of its packages from there. */
