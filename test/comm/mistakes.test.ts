@@ -56,6 +56,7 @@ const FAILURES = {
   ends: deadlock('recv.* for rank 1', 'has ended'),
   exits: deadlock('barrier.* for rank 1', 'has exited'),
   'waits for nothing': [/rank 0 .*barrier/, /rank 1 .*ended/],
+  'receive left open': deadlock('recv.* for rank 1', 'has ended'),
   'no init': [/rank 0 waits in init\(\) for rank 1 .*without calling init/],
   'never received': deadlock('send.* for rank 1', 'has ended'),
   'never received, past the budget': deadlock('send.* for rank 1', 'has ended'),
@@ -94,6 +95,15 @@ void t.test('one rank of many that disagrees is named', async (t) => {
   assertFailed(t, await make('length', ['-n', 5]), [/rank 1 called allreduce\(.*299999/, '300000']);
   assertFailed(t, await make('root, where all wait', ['-n', 3]), [/rank \d called.*but rank \d called/]);
 });
+
+// DISAGREEMENTS makes it try more.
+for (let seed = 0; seed < Number(process.env.DISAGREEMENTS ?? 8); seed++) {
+  void t.test(`a random disagreement, seed ${seed}`, async (t) => {
+    const env = { TSMPI_TUNING: JSON.stringify({ ranksPerHost: seed % 4 === 3 ? 2 : 0 }) };
+    const outcome = await launch(['-n', 2 + (seed % 3), 'test/comm/programs/disagree.ts', seed], { env });
+    assertFailed(t, outcome, [/rank \d called .*, but rank \d (called|made another call)/]);
+  });
+}
 
 void t.test('a deadlock without a launcher', async (t) => {
   const source = `const world = await (await import('${ROOT}dist/index.js')).init(); await world.recv(0);`;

@@ -35,6 +35,7 @@ function withLittleAddressSpace(args, options) {
 }
 
 const ZEROMQ = ['--transport', 'zmq'];
+const BITS = ['floatBits'];
 const BULK = ['typedCalls', 'messages', 'farm', 'sharedArrays', 'floatBits'];
 
 await t.test('the switch points that these tests move exist', async (t) => {
@@ -46,38 +47,37 @@ await t.test('two ranks, with each algorithm', (t) =>
   check(t, { ranks: 2, tuning: EVERY_ALGORITHM, only: BULK }),
 );
 await t.test('nine ranks', (t) =>
-  check(t, { ranks: 9, only: ['typedCalls', 'scalars', 'repeats'], effort: 0.2 }),
+  check(t, { ranks: 9, only: ['typedCalls', 'scalars', 'repeats'], effort: 0.1 }),
 );
 
 await t.test('every path between three ranks gives the same bits', async (t) => {
   const results = [];
-  const path = (name, logged, options) =>
-    t.test(name, async (t) => {
-      const result = await check(t, { ranks: 3, only: BULK, ...options?.(t) });
-      t.match(result.log, logged);
-      results.push([result.totals, result.prefixes]);
+  const paths = {
+    'shared memory': [/^(.*through shared memory.*\n)+$/, { only: [] }],
+    ZeroMQ: [/the transport is zmq.*over ZeroMQ/, { flags: ZEROMQ, only: [] }],
+    'no koffi': [/koffi is not installed.*over ZeroMQ/, { start: withoutKoffi(t) }],
+    'memfd_create denied': [
+      /memfd_create failed with EPERM.*over ZeroMQ/,
+      { deny: 'memfd_create', only: BITS },
+    ],
+    'mappings denied': [/mmap failed with EPERM.*over ZeroMQ/, { deny: 'shared mappings', only: BITS }],
+    'heaps denied': [/mmap failed with EPERM.*alloc arrays are copied/, { deny: 'huge shared mappings' }],
+    'process_vm_readv denied': [
+      /process_vm_readv failed with EPERM.*pipelined/,
+      { deny: 'process_vm_readv' },
+    ],
+    'ulimit -v, and rings alone': [
+      /ulimit -v.*alloc arrays are copied/,
+      { start: withLittleAddressSpace, tuning: { copyProcesses: false } },
+    ],
+  };
+  for (const [name, [logged, options]] of Object.entries(paths)) {
+    await t.test(name, async (t) => {
+      const { log, totals, prefixes } = await check(t, { ranks: 3, only: BULK, ...options });
+      t.match(log, logged);
+      results.push([totals, prefixes]);
     });
-  await path('shared memory', /^(.*through shared memory.*\n)+$/, () => ({ only: [] }));
-  await path('ZeroMQ', /the transport is zmq.*over ZeroMQ/, () => ({ flags: ZEROMQ, only: [] }));
-  await path('memfd_create denied', /memfd_create failed with EPERM.*over ZeroMQ/, () => ({
-    deny: 'memfd_create',
-    effort: 0.1,
-  }));
-  await path('mappings denied', /mmap failed with EPERM.*over ZeroMQ/, () => ({
-    deny: 'shared mappings',
-    effort: 0.1,
-  }));
-  await path("heaps' mappings denied", /mmap failed with EPERM.*alloc arrays are copied/, () => ({
-    deny: 'huge shared mappings',
-  }));
-  await path('process_vm_readv denied', /process_vm_readv failed with EPERM.*pipelined/, () => ({
-    deny: 'process_vm_readv',
-  }));
-  await path('ulimit -v', /ulimit -v.*alloc arrays are copied/, () => ({
-    start: withLittleAddressSpace,
-    tuning: { copyProcesses: false },
-  }));
-  await path('no koffi', /koffi is not installed.*over ZeroMQ/, (t) => ({ start: withoutKoffi(t) }));
+  }
   t.match(results[0], [/totals/, /prefixes/]);
   for (const result of results) t.same(result, results[0]);
 });

@@ -107,6 +107,7 @@ const MISTAKES = {
   ends: () => isOdd || world.recv(1),
   exits: () => (isOdd ? process.exit(0) : world.barrier()),
   'waits for nothing': () => (isOdd ? new Promise(ignore) : world.barrier()),
+  'receive left open': () => isOdd || Promise.race([world.recv(1), sleep(10)]),
   'no init': () => world.barrier(),
   'never received': () => isOdd || void world.send(new Float64Array(LARGE), 1),
   'never received, past the budget': async () => {
