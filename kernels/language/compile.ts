@@ -6,11 +6,14 @@ import { hoistInvariants } from './hoist.ts';
 import { FIRST_ARGUMENT_INPUT, isFloating, jumpsIn, volumeOf, walk, type Program, type Value } from './ir.ts';
 import { narrow } from './narrow.ts';
 import { prune } from './prune.ts';
-import { ANY_NUMBER, exactly, range, type Range } from './range.ts';
+import { ANY_NUMBER, exactly, range, U32_MAX, wholeWithin, type Range } from './range.ts';
 import { analyseRanges, type Ranges } from './ranges.ts';
 import type { Signature } from './signature.ts';
 import type { Source } from './source.ts';
 import { translateKernel } from './translate.ts';
+
+/** A bound on an index below this comes from the kernel's own constants more often than from the bands of its inputs. */
+const SHORT_ARRAY = 2 ** 14;
 
 export interface Compiled {
   /** Typed and optimised. */
@@ -69,6 +72,7 @@ export function compile(
   let ranges = analyse(wideBand);
   const missed = overflows(ranges);
   if (missed > 0 && overflows((ranges = analyse(tightBand))) >= missed) ranges = analyse(wideBand);
+  assumeLengths(ranges, bands, inputs, unsettled);
   for (const { length } of program.arrays) if (length.op === 'input') length.range = bands[length.number];
   const typed = narrow(program, ranges);
   prune(typed);
@@ -82,6 +86,21 @@ export function compile(
     narrowedTo: (values, which) =>
       compile(source, signature, values, { mayPin: pinned.size > 0, unsettled, exact: which }),
   };
+}
+
+/** Where this launch's array holds every index that a short loop can make, later ones are expected to, and need no check. */
+function assumeLengths(
+  { operands }: Ranges,
+  bands: Range[],
+  inputs: ArrayLike<number>,
+  unsettled: ReadonlySet<number>,
+): void {
+  for (const [{ array }, [index]] of operands) {
+    if (array?.length.op !== 'input') continue;
+    const at = array.length.number;
+    if (unsettled.has(at) || index.max >= SHORT_ARRAY || !wholeWithin(index, 0, inputs[at] - 1)) continue;
+    bands[at] = range(Math.max(bands[at].min, index.max + 1), Math.min(bands[at].max, U32_MAX), true);
+  }
 }
 
 function idRange({ name }: Value, { local, flat }: Program, bands: Range[]): Range {

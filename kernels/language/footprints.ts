@@ -1,6 +1,6 @@
 // Which part of each array a part of the range can touch, so that a back end copies no more than that.
 import { incomingValues, isPure, walk, type IdName, type Program, type Triple, type Value } from './ir.ts';
-import { exactly, join, range, rangeOfOperation, wholeWithin, type Range } from './range.ts';
+import { exactly, join, range, rangeOfOperation, type Range } from './range.ts';
 import type { Ranges } from './ranges.ts';
 
 /** The work-items, or the work-groups, from `first` to `last` along each axis. */
@@ -12,8 +12,6 @@ export interface Part {
 export class Footprints {
   /** For each global array, its indices and their bounds over any launch. */
   private readonly accesses: { index: Value; bounds: Range }[][] = [];
-  /** For each global array, the indices that every work-item stores to, where they are linear in the ids. */
-  private readonly certainStores: Value[][] = [];
   private readonly merged: Map<Value, Value[]>;
   private readonly prefix: string;
 
@@ -21,7 +19,7 @@ export class Footprints {
   constructor({ main, local, arrays }: Program, { operands }: Ranges) {
     this.prefix = local ? 'group' : 'global';
     this.merged = incomingValues(main);
-    for (const { slot } of arrays) if (slot >= 0) [this.accesses[slot], this.certainStores[slot]] = [[], []];
+    for (const { slot } of arrays) if (slot >= 0) this.accesses[slot] = [];
     walk(main, (statement) => {
       if (statement.kind === 'loop') for (const phi of statement.head.values) this.merged.delete(phi);
       if (statement.kind !== 'value' || statement.array?.space !== 'global' || !operands.has(statement))
@@ -31,13 +29,6 @@ export class Footprints {
         bounds: operands.get(statement)![0],
       });
     });
-    // A block that was not merged into this region holds a `return`, and all that follows it.
-    for (const statement of local ? [] : main.body.body) {
-      if (statement.kind !== 'value' || statement.op !== 'store' || statement.array!.space !== 'global')
-        continue;
-      if (degreeOf(statement.args[0]) === 1)
-        this.certainStores[statement.array!.slot].push(statement.args[0]);
-    }
   }
 
   /** The elements from `start` up to `end` hold all that the part can touch. */
@@ -55,20 +46,6 @@ export class Footprints {
       end = Math.max(end, Math.floor(Math.min(max, bounds.max, length - 1)) + 1);
     }
     return start < end ? { start, end } : { start: 0, end: 0 };
-  }
-
-  /** Whether work-items that follow each other are sure to store to elements that follow each other. */
-  storesInOrder(slot: number, extent: Triple, inputs: ArrayLike<number>): boolean {
-    const at = (index: Value, ...point: Triple): number =>
-      this.evaluator({ first: point, last: point }, inputs)(index).min;
-    return this.certainStores[slot].some((index) => {
-      const origin = at(index, 0, 0, 0);
-      return (
-        at(index, 1, 0, 0) === origin + 1 &&
-        (extent[1] === 1 || at(index, 0, 1, 0) === origin + extent[0]) &&
-        (extent[2] === 1 || at(index, 0, 0, 1) === origin + extent[0] * extent[1])
-      );
-    });
   }
 
   private evaluator({ first, last }: Part, inputs: ArrayLike<number>): (value: Value) => Range {
@@ -90,15 +67,4 @@ export class Footprints {
     };
     return rangeOf;
   }
-}
-
-/** The degree of a value as a polynomial in the ids, where it is computed without rounding. */
-function degreeOf(value: Value, depth = 0): number {
-  const { op, type, args } = value;
-  if (depth > 8 || type !== 'f64' || !wholeWithin(value.range, -(2 ** 52), 2 ** 52)) return Infinity;
-  if (op === 'id') return 1;
-  if (op === 'const' || op === 'input') return 0;
-  if (op !== 'add' && op !== 'sub' && op !== 'mul') return Infinity;
-  const [a, b] = args.map((arg) => degreeOf(arg, depth + 1));
-  return op === 'mul' ? a + b : Math.max(a, b);
 }

@@ -17,6 +17,7 @@ import {
 } from './ir.ts';
 import { Output } from './output.ts';
 import {
+  ANY_BOOLEAN,
   ANY_NUMBER,
   ANY_SINGLE,
   convertedRange,
@@ -256,12 +257,23 @@ class Narrower {
     const [x, y] = this.ranges.operands.get(value)!;
     const [a, b] = value.args.map((arg) => this.as(arg, type));
     const most = type === 'f32' ? 2 ** 24 - 1 : Number.MAX_SAFE_INTEGER;
-    const exact =
-      (isPowerOfTwo(b) && b.number >= 1) || (wholeWithin(x, -most, most) && wholeWithin(y, -most, most));
-    if (!exact || (value.range.minusZero && this.demands.needsSignOfZero(value)))
-      return this.call('rem', type, value.args);
+    const fits = (r: Range): boolean => r.whole && r.min >= -most && r.max <= most;
+    const exact = (isPowerOfTwo(b) && b.number >= 1) || (fits(x) && fits(y));
+    if (!exact) return this.call('rem', type, value.args);
     const quotient = this.float('trunc', type, this.divide(new Value('div', type, value.args), type));
-    return this.output.pure('sub', type, [a, this.float('mul', type, quotient, b)], value.range);
+    const { output } = this;
+    // Unlike the remainder, this difference is never −0.
+    const rest = output.pure('sub', type, [a, this.float('mul', type, quotient, b)], {
+      ...value.range,
+      minusZero: false,
+    });
+    if (!value.range.minusZero || !this.demands.needsSignOfZero(value)) return rest;
+    const zero = output.constant(0, type);
+    return output.select(
+      output.pure('eq', 'bool', [rest, zero], ANY_BOOLEAN),
+      this.float('mul', type, a, zero),
+      rest,
+    );
   }
 
   private call(name: string, type: Precision, args: Value[]): Value {

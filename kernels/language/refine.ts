@@ -85,6 +85,11 @@ export class Refinements {
     this.ranges.set(value, withBounds(before, min, max, before.nan && !isNumber));
     // `k + 4 <= n` bounds k too.
     const [inner, step] = value.args;
+    if (value.op === 'mul' && value.type === 'f64' && inner === step && isNumber && max < DENSE) {
+      // So does `k * k <= n`.
+      const root = Math.ceil(Math.sqrt(max)) + 1;
+      return this.limit(inner, -root, root, true);
+    }
     if (value.op !== 'add' || value.type !== 'f64' || step.op !== 'const' || !before.whole) return;
     if (!(Math.abs(step.number) < DENSE)) return;
     const back = (bound: number, none: number): number =>

@@ -8,6 +8,7 @@ import { FIRST_ARGUMENT_INPUT } from '../language/ir.ts';
 import type { Parameter } from '../language/signature.ts';
 import { readSource } from '../language/source.ts';
 import { Instance } from '../wasm/instance.ts';
+import { space } from '../wasm/space.ts';
 
 /** The most work-items of a call, and the most that a whole-number argument or a length may be. */
 export const MOST = 2 ** 30;
@@ -15,6 +16,7 @@ export const MOST = 2 ** 30;
 /** A kernel whose arguments are arrays, which may overlap, and whole numbers from 0 to `MOST`. */
 export class DirectKernel {
   private readonly instance: Instance;
+  private readonly heapStart = space().heapStart();
   private readonly slots: number[];
   private readonly launch: Launch;
   private readonly part: Part = { first: [0, 0, 0], last: [0, 0, 0] };
@@ -49,7 +51,7 @@ export class DirectKernel {
   /** Must be followed by `run` before any other kernel runs. `offset` counts bytes in the heap. */
   setArray(parameter: number, offset: number, length: number): void {
     this.setNumber(parameter, length);
-    this.instance.setBase(this.slots[parameter], offset);
+    this.instance.setBase(this.slots[parameter], this.heapStart + offset);
   }
 
   run(count: number): void {

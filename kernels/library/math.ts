@@ -19,7 +19,11 @@ const rem = helper(
   (x: number, y: number): number => {
     const divisor = Number(Math.abs(y));
     let rest = Number(Math.abs(x));
-    if (divisor > 2 ** -900 && divisor < 2 ** 900 && rest < divisor * 2 ** 78) {
+    if (rest + divisor < 2 ** 53 && Math.floor(divisor) === divisor) {
+      rest -= Math.floor(rest / divisor) * divisor;
+      // The quotient of a fraction may have been rounded up to a whole number.
+      if (rest < 0) rest += divisor;
+    } else if (divisor > 2 ** -900 && divisor < 2 ** 900 && rest < divisor * 2 ** 78) {
       if (rest >= divisor * 2 ** 26)
         rest = shortRemainder(shortRemainder(rest, divisor * 2 ** 52), divisor * 2 ** 26);
       rest = shortRemainder(rest, divisor);

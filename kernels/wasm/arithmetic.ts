@@ -1,7 +1,7 @@
 // The instructions for pure operations, on scalars and on vectors.
 import { isFloat, isInteger, type Op, type Type, type Value } from '../language/ir.ts';
 import { ANY_NUMBER, range as rangeOf, U32_MAX, type Range } from '../language/range.ts';
-import { i32, op, vector, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
+import { branch, i32, op, pick, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
 import { convertLanes, convertScalar } from './convert.ts';
 import {
   scalarConstant,
@@ -152,7 +152,7 @@ export function vectorOperation(strip: Strip, value: Value, operands: Lanes[]): 
   const make = (at: number): Code => {
     switch (name) {
       case 'select':
-        return choice(value, b[at], c[at]) ?? op('v128.bitselect', b[at], c[at], a[at]);
+        return choice(value, b[at], c[at]) ?? pick(b[at], c[at], a[at]);
       case 'lt':
       case 'le':
         return op(`${shape}.${name}${signOf(from)}`, a[at], b[at]);
@@ -214,7 +214,7 @@ function divide(strip: Strip, { op: name, type, args }: Value, x: Lanes, y: Lane
   const byShifting = (): Code[] =>
     a.map((part, at) =>
       name === 'rem'
-        ? op('v128.and', part, op('i32x4.sub', b[at], vector(new Int32Array(4).fill(1))))
+        ? op('v128.and', part, op('i32x4.sub', b[at], vectorConstant('i32', 1)))
         : op('i32x4.shr_u', part, op('i32.ctz', y.parts[0])),
     );
   const byFloats = (): Code[] => {
@@ -235,9 +235,15 @@ function divide(strip: Strip, { op: name, type, args }: Value, x: Lanes, y: Lane
   if (y.stride !== 0 || top.min < 0) return varying(type, byFloats());
   if (args[1].op === 'const')
     return varying(type, Number.isInteger(Math.log2(args[1].number)) ? byShifting() : byFloats());
-  const results = byShifting().map((part) => code.variable('v128', part));
-  code.if(op('i32.ne', op('i32.popcnt', y.parts[0]), i32(1)), () =>
-    byFloats().forEach((part, at) => code.set(results[at], part)),
-  );
+  const results = a.map(() => code.variable('v128', ZEROS));
+  const give = (parts: Code[]): void => parts.forEach((part, at) => code.set(results[at], part));
+  code.block((done) => {
+    code.block((otherwise) => {
+      code.emit(branch(otherwise, op('i32.and', y.parts[0], op('i32.sub', y.parts[0], i32(1)))));
+      give(byShifting());
+      code.emit(branch(done));
+    });
+    give(byFloats());
+  });
   return varying(type, results);
 }

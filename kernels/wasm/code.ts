@@ -29,6 +29,16 @@ export class Instruction {
     this.op = op;
     this.args = args;
   }
+
+  /** The same on other operands. */
+  with(args: Code[]): Instruction {
+    const copy = new Instruction(this.op, args);
+    copy.number = this.number;
+    copy.bytes = this.bytes;
+    copy.local = this.local;
+    copy.targets = this.targets;
+    return copy;
+  }
 }
 
 export type Code = Local | Instruction;
@@ -68,6 +78,16 @@ export function shuffle(a: Code, b: Code, lanes: number[]): Instruction {
     op('i8x16.shuffle', a, b),
     lanes.flatMap((lane) => [4 * lane, 4 * lane + 1, 4 * lane + 2, 4 * lane + 3]),
   );
+}
+
+export function isWide(code: Code): boolean {
+  if (code instanceof Local) return code.type === 'i64';
+  return code.op === 'select' ? isWide(code.args[0]) : code.op.startsWith('i64.');
+}
+
+/** `whenSet` where the mask's bits are set. They agree within each 32-bit lane, so the result is the same anywhere. */
+export function pick(whenSet: Code, otherwise: Code, mask: Code): Instruction {
+  return op('i32x4.relaxed_laneselect', whenSet, otherwise, mask);
 }
 
 export function branch(target: Instruction, condition?: Code): Instruction {

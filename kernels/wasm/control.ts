@@ -12,10 +12,20 @@ import {
   type Label,
   type Loop,
   type Region,
+  type Statement,
   type Value,
 } from '../language/ir.ts';
 import { isGuard } from '../language/output.ts';
-import { branch, op, ZEROS, type Assembler, type Code, type Instruction, type Local } from './code.ts';
+import {
+  branch,
+  op,
+  ZEROS,
+  type Assembler,
+  type Code,
+  type Instruction,
+  type Local,
+  type WasmType,
+} from './code.ts';
 import type { Emitter } from './emitter.ts';
 import { scalarConstant, scalarType, times, type Mask, type Strip } from './lanes.ts';
 import { isVarying, type Shapes } from './shapes.ts';
@@ -39,10 +49,10 @@ export function emitBody(emitter: Emitter, main: Block, mask: Mask): void {
   emitter.strip.code.block((end) => new ControlFlow(emitter).construct(main, mask, end));
 }
 
-class ControlFlow {
-  private readonly emitter: Emitter;
+export class ControlFlow {
+  protected readonly emitter: Emitter;
   private readonly strip: Strip;
-  private readonly code: Assembler;
+  protected readonly code: Assembler;
   private readonly shapes: Shapes;
   private readonly destinations = new Map<Label, Destination>();
   private loopDepth = 0;
@@ -80,8 +90,8 @@ class ControlFlow {
       const { type } = phi;
       const [stride, wide] = [shapes.strideOf(phi), type === 'f64'];
       const parts = isVarying(stride)
-        ? times(strip.width / (wide ? 2 : 4), () => code.variable('v128', ZEROS))
-        : [code.variable(scalarType(type), scalarConstant(type, 0))];
+        ? times(strip.width / (wide ? 2 : 4), () => this.variable(phi, ZEROS))
+        : [this.variable(phi, scalarConstant(type, 0))];
       this.emitter.define(phi, { type, stride, parts, wide });
       return parts;
     });
@@ -100,17 +110,37 @@ class ControlFlow {
     return destination;
   }
 
-  private region({ body, exit }: Region, entry: Mask, pending: Instruction): void {
+  protected typeOf(phi: Value): WasmType {
+    return isVarying(this.shapes.strideOf(phi)) ? 'v128' : scalarType(phi.type);
+  }
+
+  protected variable(phi: Value, first: Code): Local {
+    return this.code.variable(this.typeOf(phi), first);
+  }
+
+  protected targetOf(label: Label): Instruction {
+    return this.destinations.get(label)!.target;
+  }
+
+  /** Gives the mask after them. */
+  protected statements(body: Statement[], entry: Mask, pending: Instruction): Mask {
     let mask = entry;
     for (const statement of body) {
       if (statement.kind === 'value') this.emitter.emit(statement, mask);
       else mask = this.construct(statement, mask, pending);
     }
+    return mask;
+  }
+
+  protected region(region: Region, entry: Mask, pending: Instruction): void {
+    const { body, exit } = region;
+    this.emitter.balance?.count(region, entry);
+    const mask = this.statements(body, entry, pending);
     if (!exit) return this.code.emit(branch(pending));
     const divergent = this.shapes.divergent.has(exit.label);
     if (divergent) this.merge(exit, mask);
     else this.move(exit, mask);
-    this.code.emit(branch(divergent ? pending : this.destinations.get(exit.label)!.target));
+    this.code.emit(branch(divergent ? pending : this.targetOf(exit.label)));
   }
 
   private partsFor(phi: Value, arg: Value): Code[] {
@@ -119,12 +149,12 @@ class ControlFlow {
   }
 
   /** Hands values to a label that all lanes reach together. */
-  private move({ label, args }: Jump, mask: Mask): void {
+  protected move({ label, args }: Jump, mask: Mask, only = (_phi: Value): boolean => true): void {
     const { code } = this;
     const { variables, arrived } = this.destinations.get(label)!;
-    const locals = [...variables.flat(), ...(arrived ?? [])];
+    const locals = [...variables.filter((_, at) => only(label.values[at])).flat(), ...(arrived ?? [])];
     const values = [
-      ...args.flatMap((arg, at) => this.partsFor(label.values[at], arg)),
+      ...args.flatMap((arg, at) => (only(label.values[at]) ? this.partsFor(label.values[at], arg) : [])),
       ...(arrived ? this.strip.maskVectors(mask) : []),
     ];
     // Round a loop, one variable's new value may be another's old one.
@@ -191,6 +221,15 @@ class ControlFlow {
   }
 
   private bothBranches({ test, whenTrue, whenFalse, end }: If, mask: Mask): void {
+    const idle = isEmpty(whenFalse, end) && end.values.length === 0 && !this.shapes.thinned.has(end);
+    const possible = idle ? this.emitter.mayHold(test) : undefined;
+    if (possible) {
+      this.code.emit(branch(this.targetOf(end), op('i32.eqz', possible)));
+      return this.masked(
+        whenTrue,
+        this.emitter.afresh(test, () => this.split(test, mask)[0]),
+      );
+    }
     const [taking, others] = this.split(test, mask);
     const sides = [() => this.masked(whenTrue, taking), () => this.masked(whenFalse, others)];
     // The first side needs no blend, so that a side which is seldom run costs only its test.

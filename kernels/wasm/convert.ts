@@ -16,6 +16,10 @@ import {
 /** Adding this to a whole f64 of less than 2⁵¹ leaves it, in two's complement, in the low bits. */
 export const SHIFTER = 1.5 * 2 ** 52;
 
+export function lowBitsOf(whole: Code): Code {
+  return op('i32.wrap_i64', op('i64.reinterpret_f64', op('f64.add', whole, f64(SHIFTER))));
+}
+
 function isWithin({ min, max }: Range, limit: number): boolean {
   return min > -limit && max < limit;
 }
@@ -36,11 +40,9 @@ export function convertScalar(code: Assembler, x: Code, from: Type, to: Type, ra
   if (!isFloat(from)) return op(`${to}.convert_i32_${from === 'u32' && range.max > I32_MAX ? 'u' : 's'}`, x);
   if (isFloat(to)) return op(to === 'f64' ? 'f64.promote_f32' : 'f32.demote_f64', x);
   const wide = from === 'f32' ? op('f64.promote_f32', x) : x;
-  const low = (whole: Code): Code =>
-    op('i32.wrap_i64', op('i64.reinterpret_f64', op('f64.add', whole, f64(SHIFTER))));
   const whole = code.keep('f64', range.whole ? wide : op('f64.trunc', wide));
-  if (isWithin(range, 2 ** 51) && !range.nan) return low(whole);
-  const result = code.variable('i32', low(whole));
+  if (isWithin(range, 2 ** 51) && !range.nan) return lowBitsOf(whole);
+  const result = code.variable('i32', lowBitsOf(whole));
   code.if(op('i32.eqz', op('f64.lt', op('f64.abs', whole), f64(2 ** 51))), () =>
     code.set(result, op('i32.wrap_i64', op('i64.trunc_sat_f64_s', wrapped('f64', whole, f64)))),
   );
@@ -140,8 +142,12 @@ function doublesToIntegers(strip: Strip, parts: Code[], range: Range): Code[] {
 }
 
 function singlesToIntegers(strip: Strip, parts: Code[], range: Range): Code[] {
-  const short = parts.map((part) => op('i32x4.trunc_sat_f32x4_s', part));
-  if (isWithin(range, 2 ** 31)) return short;
+  // The relaxed form differs between processors only for NaN and beyond 2³¹.
+  const short = parts.map((part) => op('i32x4.relaxed_trunc_f32x4_s', part));
+  if (isWithin(range, 2 ** 31))
+    return range.nan
+      ? short.map((part, at) => op('v128.and', part, op('f32x4.eq', parts[at], parts[at])))
+      : short;
   return usually(strip, 'f32', parts, 2 ** 31, short, () => {
     const doubles = strip.keep(convertLanes(strip, varying('f32', parts), 'f64', range));
     return doublesToIntegers(strip, doubles.parts, range);

@@ -1,7 +1,7 @@
 // Moves the elements of each type of array between memory and scalars or vectors.
 import type { Element } from '../elements.ts';
-import { op, shuffle, withBytes, withNumber, ZEROS, type Code } from './code.ts';
-import { scalarType, times, vectorConstant } from './lanes.ts';
+import { i32, op, shuffle, withBytes, withNumber, ZEROS, type Code } from './code.ts';
+import { scalarType, swizzle, times, vectorConstant } from './lanes.ts';
 
 /** An address, of which the part that is constant is never negative. */
 export interface Address {
@@ -34,7 +34,10 @@ export function loadRun(element: Element, { base, offset }: Address, width: numb
     const at = offset + part * lanes * element.bytes;
     if (element.bytes >= 4) return withNumber('v128.load', at, base);
     if (element.bytes === 2) return withNumber(`v128.load16x4_${sign}`, at, base);
-    return op(`i32x4.extend_low_i16x8_${sign}`, withNumber(`v128.load8x8_${sign}`, at, base));
+    const bytes = withNumber('v128.load32_zero', at, base);
+    return sign === 'u'
+      ? spread(element, bytes, [0, 1, 2, 3])
+      : op('i32x4.extend_low_i16x8_s', op('i16x8.extend_low_i8x16_s', bytes));
   });
 }
 
@@ -53,10 +56,45 @@ export function storeRun({ bytes }: Element, { base, offset }: Address, parts: C
   return packed.map((part, at) => withNumber('v128.store', offset + 16 * at, base, part));
 }
 
-/** Loads every other 32-bit element, and reads one past the last. */
-export function loadAlternate({ base, offset }: Address, width: number): Code[] {
-  const load = (at: number): Code => withNumber('v128.load', offset + 16 * at, base);
-  return times(width / 4, (part) => shuffle(load(2 * part), load(2 * part + 1), [0, 2, 4, 6]));
+/** The elements of a vector that start at these bytes, one in each lane. */
+function spread({ bytes, min, type }: Element, source: Code, starts: number[]): Code {
+  const size = type === 'f64' ? 8 : 4;
+  const spare = bytes < 4 && min < 0 ? 4 - bytes : 0;
+  const places = times(16, (at) => {
+    const byte = (at % size) - spare;
+    return byte >= 0 && byte < bytes ? starts[Math.floor(at / size)] + byte : -1;
+  });
+  return spare ? op('i32x4.shr_s', swizzle(source, places), i32(8 * spare)) : swizzle(source, places);
+}
+
+/**
+ * Loads elements that are `stride` apart with whole vectors, if they are close enough for that. The address is that of
+ * the lowest, and nothing beyond the highest is read.
+ */
+export function loadStrided(
+  element: Element,
+  { base, offset }: Address,
+  stride: number,
+  width: number,
+): Code[] | undefined {
+  const { bytes } = element;
+  const lanes = lanesPerVector(element);
+  const step = Math.abs(stride) * bytes;
+  const lastStart = (width - 1) * step + bytes - 16;
+  const startOf = (lane: number): number => step * (stride > 0 ? lane : width - 1 - lane);
+  const window = (from: number, count: number): [Code, number[]] => {
+    const starts = times(count, (lane) => startOf(from + lane));
+    const first = Math.min(lastStart, ...starts);
+    return [withNumber('v128.load', offset + first, base), starts.map((start) => start - first)];
+  };
+  if (lastStart < 0) return undefined;
+  if ((lanes - 1) * step + bytes <= 16)
+    return times(width / lanes, (part) => spread(element, ...window(part * lanes, lanes)));
+  if (bytes !== 4 || step > 12) return undefined;
+  return times(width / 4, (part) => {
+    const [[a, low], [b, high]] = [window(4 * part, 2), window(4 * part + 2, 2)];
+    return shuffle(a, b, [...low.map((start) => start / 4), ...high.map((start) => 4 + start / 4)]);
+  });
 }
 
 /** Loads each lane from an address of its own. */

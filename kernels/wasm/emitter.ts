@@ -1,19 +1,24 @@
 // Emits the values of a kernel's body for one width of strip.
-import { isPure, type KernelArray, type Value } from '../language/ir.ts';
+import { isInteger, isPure, type KernelArray, type Value } from '../language/ir.ts';
 import { scalarOperation, vectorOperation } from './arithmetic.ts';
-import { i32, op, type Code } from './code.ts';
+import { i32, Local, op, type Code } from './code.ts';
 import { Field } from './control-block.ts';
 import { aligned, type Frame } from './frame.ts';
 import { scalarConstant, uniform, type Lanes, type Mask, type Strip } from './lanes.ts';
 import { Access, clear } from './memory.ts';
+import type { Balance } from './occupancy.ts';
 import { acrossLanes, type Reduction } from './reduce.ts';
-import { isVarying, type Shapes } from './shapes.ts';
+import { comparesOffsets, isVarying, type Shapes } from './shapes.ts';
 import { scanLanes, shuffleLanes } from './sub-groups.ts';
+
+/** The vector registers that may hold values while they wait to be used. */
+const MOST_HELD = 11;
 
 /** What the loops around the body supply. */
 export interface Surroundings {
   readonly frame: Frame;
   readonly reduction: Reduction | undefined;
+  readonly balance: Balance | undefined;
   /** The values that something uses. */
   readonly used: Set<Value>;
   id(value: Value, strip: Strip): Lanes;
@@ -26,13 +31,17 @@ export class Emitter {
   readonly strip: Strip;
   readonly shapes: Shapes;
   readonly frame: Frame;
+  readonly balance: Balance | undefined;
   private readonly around: Surroundings;
   private readonly known = new Map<Value, Lanes>();
+  /** For each varying value, the loads and the pinned values that V8 keeps until it computes that. */
+  private readonly awaiting = new Map<Value, Value[]>();
 
   constructor(strip: Strip, shapes: Shapes, around: Surroundings) {
     this.strip = strip;
     this.shapes = shapes;
     this.frame = around.frame;
+    this.balance = strip.width > 1 ? around.balance : undefined;
     this.around = around;
   }
 
@@ -45,20 +54,64 @@ export class Emitter {
     return uniform(type, type === 'f64' ? this.frame.field(type, field) : this.frame.wholeField(field));
   }
 
+  has(value: Value): boolean {
+    return this.known.has(value);
+  }
+
   define(value: Value, lanes: Lanes): void {
     this.known.set(value, lanes);
   }
 
   baseOf(array: KernelArray): Code {
     return array.space === 'global'
-      ? this.frame.field('i32', Field.bases + 4 * array.slot)
+      ? this.frame.field(this.frame.pointer, Field.bases + 8 * array.slot)
       : this.around.baseOf(array);
   }
 
   emit(value: Value, mask: Mask): void {
     if (this.known.has(value)) return;
     const lanes = isPure(value) ? this.operation(value) : this.effect(value, mask);
-    if (lanes) this.known.set(value, this.strip.keep(lanes));
+    if (!lanes) return;
+    this.known.set(value, this.strip.keep(lanes));
+    if (isVarying(lanes.stride)) this.limitDelay(value);
+  }
+
+  /** V8 does all the loads of a long expression before any of its arithmetic, and runs out of registers. */
+  private limitDelay(value: Value): void {
+    const sources = new Set<Value>();
+    if (isPure(value))
+      for (const arg of value.args) this.awaiting.get(arg)?.forEach((source) => sources.add(source));
+    const { parts } = this.lanesOf(value);
+    let held = 0;
+    for (const source of sources) held += this.lanesOf(source).parts.length;
+    const pins = held > MOST_HELD && sources.size > 2 && !this.shapes.indexing.has(value);
+    if (pins) for (const part of parts) if (part instanceof Local) this.strip.code.emit(this.frame.pin(part));
+    this.awaiting.set(value, pins || !isPure(value) ? [value] : [...sources]);
+  }
+
+  /** For a comparison of a linear integer with a uniform one: a scalar test that fails only if it fails in all lanes. */
+  mayHold({ op: name, args }: Value): Code | undefined {
+    if ((name !== 'lt' && name !== 'le' && name !== 'eq') || !isInteger(args[0].type)) return undefined;
+    const [a, b] = args.map((arg) => this.lanesOf(arg));
+    const linear = a.stride === 0 ? 1 : 0;
+    const { stride } = linear ? b : a;
+    if (!(stride > 0) || (linear ? a : b).stride !== 0 || !this.shapes.neverWraps(args[linear]))
+      return undefined;
+    const last = this.strip.width - 1;
+    if (name === 'eq') {
+      const distance = op('i32.sub', (linear ? a : b).parts[0], (linear ? b : a).parts[0]);
+      return op('i32.le_u', distance, i32(stride * last));
+    }
+    return op(`i32.${name}_${a.type === 'u32' ? 'u' : 's'}`, a.parts[0], this.strip.lane(b, last));
+  }
+
+  /** Runs `use` with a value computed here, so that no earlier copy is needed for it. */
+  afresh<T>(value: Value, use: () => T): T {
+    const earlier = this.lanesOf(value);
+    this.known.set(value, this.strip.keep(this.operation(value)));
+    const result = use();
+    this.known.set(value, earlier);
+    return result;
   }
 
   /** Gives a condition for each stride that is assumed, and emits the values that they need. */
@@ -109,6 +162,13 @@ export class Emitter {
     const stride = this.shapes.strideOf(value);
     const operands = value.args.map((arg) => this.lanesOf(arg));
     if (isVarying(stride)) return vectorOperation(strip, value, operands);
+    if (operands[0].stride !== 0 && operands[0].stride === operands[1]?.stride && comparesOffsets(value)) {
+      const difference = op('i32.sub', operands[0].parts[0], operands[1].parts[0]);
+      return uniform(
+        'bool',
+        op(`i32.${value.op}${value.op.startsWith('l') ? '_s' : ''}`, difference, i32(0)),
+      );
+    }
     return uniform(
       value.type,
       scalarOperation(

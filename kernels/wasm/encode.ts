@@ -2,13 +2,18 @@
 //
 // Only wasmati's table of opcodes is used, and bundled: loading the rest takes longer than compiling a kernel.
 import { nameToOpcode } from '../../node_modules/wasmati/build/instruction/opcodes.js';
-import { HEAP_PAGES } from '../../system/heap.ts';
-import { Local, type Code, type Instruction, type WasmType } from './code.ts';
+import { isWide, Local, type Code, type Instruction, type WasmType } from './code.ts';
 
 const TYPE_CODES: Record<WasmType, number> = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c, v128: 0x7b };
-const Section = { types: 1, imports: 2, functions: 3, exports: 7, code: 10 } as const;
+const Section = { types: 1, imports: 2, functions: 3, memories: 5, exports: 7, code: 10 } as const;
 const [FUNCTION_TYPE, NO_RESULT, END, BRANCH_TABLE] = [0x60, 0x40, 0x0b, 0x0e];
-const [IS_FUNCTION, IS_MEMORY, HAS_MAXIMUM] = [0, 2, 1];
+const [IS_FUNCTION, IS_MEMORY, HAS_MAXIMUM, IS_WIDE] = [0, 2, 1, 4];
+
+export interface MemoryType {
+  /** Whether addresses have 64 bits. The encoder widens one that has 32. */
+  readonly wide: boolean;
+  readonly pages: number;
+}
 
 /** A function that takes nothing and gives an i32. Each import takes f64s and gives an i32. */
 export interface Module {
@@ -39,24 +44,33 @@ function text(name: string): number[] {
   return sized([...Buffer.from(name)]);
 }
 
-export function encode({ body, imports }: Module): Uint8Array<ArrayBuffer> {
+export function encode(
+  { body, imports }: Module,
+  { wide, pages }: MemoryType,
+  memory: 'own' | 'imported',
+): Uint8Array<ArrayBuffer> {
   const functionType = (parameters: number): number[] => [
     FUNCTION_TYPE,
     ...sized(new Array<number>(parameters).fill(TYPE_CODES.f64)),
     ...sized([TYPE_CODES.i32]),
   ];
   const section = (id: number, entries: number[][]): number[] => [id].concat(sized(list(entries)));
-  const limits = unsigned(unsigned([HAS_MAXIMUM], HEAP_PAGES), HEAP_PAGES);
+  const limits = unsigned(unsigned([HAS_MAXIMUM + (wide ? IS_WIDE : 0)], pages), pages);
+  const own = memory === 'own';
   return Uint8Array.from(
     [0, ...Buffer.from('asm'), 1, 0, 0, 0].concat(
       section(Section.types, [functionType(0), ...imports.map(({ parameters }) => functionType(parameters))]),
       section(Section.imports, [
-        [...text('host'), ...text('memory'), IS_MEMORY, ...limits],
+        ...(own ? [] : [[...text('host'), ...text('memory'), IS_MEMORY, ...limits]]),
         ...imports.map(({ name }, at) => [...text('host'), ...text(name), IS_FUNCTION, at + 1]),
       ]),
       section(Section.functions, [[0]]),
-      section(Section.exports, [[...text('run'), IS_FUNCTION, imports.length]]),
-      section(Section.code, [sized(encodeFunction(body))]),
+      section(Section.memories, own ? [limits] : []),
+      section(Section.exports, [
+        [...text('run'), IS_FUNCTION, imports.length],
+        [...text('memory'), IS_MEMORY, 0],
+      ]),
+      section(Section.code, [sized(encodeFunction(body, wide))]),
     ),
   );
 }
@@ -78,19 +92,27 @@ function encodingOf(name: string): Encoding {
   return encoding;
 }
 
-function encodeFunction(body: Code[]): number[] {
+function encodeFunction(body: Code[], wide: boolean): number[] {
   const bytes: number[] = [];
   const locals = new Map<Local, number>();
   const enclosing: Instruction[] = [];
+  const [get, widen] = ['local.get', 'i64.extend_i32_u'].map((name) => encodingOf(name).opcode[0]);
   const writeLocal = (local: Local): void => {
     if (!locals.has(local)) locals.set(local, locals.size);
     unsigned(bytes, locals.get(local)!);
   };
   const write = (code: Code): void => {
-    if (!(code instanceof Local)) code.args.forEach(write);
+    if (code instanceof Local) {
+      bytes.push(get);
+      return writeLocal(code);
+    }
     const { opcode, accessesMemory } = encodingOf(code.op);
+    const { args } = code;
+    for (let at = 0; at < args.length; at++) {
+      write(args[at]);
+      if (at === 0 && accessesMemory && wide && !isWide(args[0])) bytes.push(widen);
+    }
     for (let at = 0; at < opcode.length; at++) bytes.push(opcode[at]);
-    if (code instanceof Local) return writeLocal(code);
     if (code.local) return writeLocal(code.local);
     if (code.body) {
       bytes.push(NO_RESULT);

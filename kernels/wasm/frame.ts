@@ -5,15 +5,16 @@ import {
   branch,
   i32,
   Local,
-  op,
   withNumber,
   type Code,
   type Instruction,
   type WasmType,
 } from './code.ts';
-import { controlBlock, Field } from './control-block.ts';
+import { Field } from './control-block.ts';
+import { lowBitsOf } from './convert.ts';
 import { scalarType, type Lanes, type Mask, type Strip } from './lanes.ts';
 import { isVarying } from './shapes.ts';
+import { space } from './space.ts';
 
 export type FaultKind =
   'badIndex' | 'badLane' | 'noResult' | 'divergent' | 'disagreeing' | 'badBarrier' | 'deadlock';
@@ -45,7 +46,9 @@ export class Frame {
   readonly fault = this.outer('i32');
   faultExit: Instruction | undefined;
   private readonly invariants = new Map<unknown, Code>();
-  private readonly control = controlBlock().address;
+  private readonly control = space().control;
+  /** The type of the address of a global array. Everything else is within reach of an i32. */
+  readonly pointer = space().wide ? 'i64' : 'i32';
 
   outer(type: WasmType): Local {
     const local = new Local(type);
@@ -83,9 +86,12 @@ export class Frame {
 
   /** A whole f64 of the control block, as 32 bits. */
   wholeField(field: number): Code {
-    return this.invariant(`whole ${field}`, 'i32', () =>
-      op('i32.wrap_i64', op('i64.trunc_sat_f64_s', this.field('f64', field))),
-    );
+    return this.invariant(`whole ${field}`, 'i32', () => lowBitsOf(this.field('f64', field)));
+  }
+
+  /** A store that makes V8 compute a value by this point. */
+  pin(local: Local): Code {
+    return withNumber(`${local.type}.store`, this.addressOf(Field.sink), i32(0), local);
   }
 
   /** The length of an array as a u32. */

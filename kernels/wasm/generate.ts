@@ -7,8 +7,10 @@ import { Emitter, type Surroundings } from './emitter.ts';
 import type { Module } from './encode.ts';
 import { Frame, MARGIN, type FaultSite } from './frame.ts';
 import { Group, Workspace } from './groups.ts';
+import { moveInvariants } from './invariants.ts';
 import { Strip, times, uniform, varying, type Lanes } from './lanes.ts';
 import { BARRIER_IMPORTS } from './named-barriers.ts';
+import { Balance } from './occupancy.ts';
 import type { Plan } from './plan.ts';
 import { Reduction } from './reduce.ts';
 import type { Machine } from './resumable.ts';
@@ -30,8 +32,10 @@ export function generate(program: Program, plan: Plan): Generated {
   const counters = times(3, () => frame.outer('i32'));
   const reduction =
     program.reduction && new Reduction(frame, combinerOf(program.reduction), resultType(program), strips);
+  const balance = plan.costs && new Balance(frame, plan.costs);
   const around: Surroundings = {
     frame,
+    balance,
     reduction,
     used: usedValues(program.main),
     id: (value, strip) =>
@@ -54,7 +58,7 @@ export function generate(program: Program, plan: Plan): Generated {
   const run = (): void => {
     reduction?.startRun();
     if (group) {
-      group.emit((mask) => emitBody(emitters[0], program.main, mask));
+      group.emit(emitters[0], program.main, plan.phases);
       code.increase(x, i32(1));
     } else {
       runUpTo(
@@ -76,6 +80,7 @@ export function generate(program: Program, plan: Plan): Generated {
       });
       code.increase(z, i32(1));
     });
+    balance?.report();
     code.emit(op('return', i32(0)));
   });
   [...counters, group?.first ?? i32(0)].forEach((counter, at) =>
@@ -92,12 +97,12 @@ export function generate(program: Program, plan: Plan): Generated {
   };
   return {
     module: {
-      body: [...frame.prologue.body, ...code.body],
+      body: moveInvariants([...frame.prologue.body, ...code.body], (local) => frame.pin(local)),
       imports: group?.usesNamedBarriers ? BARRIER_IMPORTS : [],
     },
     faults: frame.faults,
     workspaceBytes:
-      offset + (records ? records.recordBytes * records.count : workspace.privateBytes) + MARGIN,
+      offset + (group?.recordBytes ? group.recordBytes * group.strips : workspace.privateBytes) + MARGIN,
     records,
   };
 }
@@ -123,16 +128,17 @@ function idOf(frame: Frame, counters: Local[], { name, type }: Value, strip: Str
 
 /** Runs the work-items of a row from `x` to `end`. A strip that is short or breaks an assumption goes to the next emitter. */
 function runUpTo(program: Program, [emitter, ...narrower]: Emitter[], x: Local, end: Code): void {
-  const { frame, strip } = emitter;
+  const { frame, strip, balance } = emitter;
   const { code } = frame;
-  const width = i32(strip.width);
+  // A strip that is longer than any run sends it all to the next emitter.
+  const width = balance ? op('select', i32(2 ** 30), i32(strip.width), balance.rests()) : i32(strip.width);
   code.loop((resume) => {
     code.block((stop) =>
       code.loop((next) => {
         code.emit(branch(stop, op('i32.gt_u', op('i32.add', x, width), end)));
         for (const holds of emitter.assumptions()) code.emit(branch(stop, op('i32.eqz', holds)));
         emitBody(emitter, program.main, undefined);
-        code.increase(x, width);
+        code.increase(x, i32(strip.width));
         code.emit(branch(next));
       }),
     );

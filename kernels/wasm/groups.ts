@@ -1,19 +1,24 @@
-// Runs one work-group: its strips in turn, and round and round if they wait for each other.
+// Runs one work-group: its strips in turn, once for each phase, or round and round if they wait for each other.
 import {
   contains,
   synchronises,
   volumeOf,
+  type Block,
   type KernelArray,
   type Program,
   type Value,
 } from '../language/ir.ts';
-import { branch, f64, i32, op, withNumber, type Code, type Local } from './code.ts';
+import { branch, f64, i32, op, withNumber, type Code, type Instruction, type Local } from './code.ts';
 import { Field } from './control-block.ts';
+import { emitBody } from './control.ts';
 import { bytesOf, type Emitter } from './emitter.ts';
 import { MARGIN, type Frame } from './frame.ts';
 import { times, vectorConstant, type Mask, type Strip } from './lanes.ts';
 import { clear } from './memory.ts';
 import { BARRIER_IMPORTS } from './named-barriers.ts';
+import { PhasedFlow } from './phased-flow.ts';
+import type { Phases } from './phases.ts';
+import { Records } from './records.ts';
 import { makeResumable, Suspension, type Machine } from './resumable.ts';
 
 /** A record starts with its strip's state. */
@@ -41,18 +46,17 @@ export class Workspace {
     this.privateBytes = place('private', STATE_BYTES, width);
   }
 
-  start(): Code {
-    return this.frame.invariant(this, 'i32', () =>
-      op('i32.add', this.frame.load('i32', Field.workspace), i32(MARGIN)),
-    );
+  start(): number {
+    return this.frame.addressOf(Field.workspace) + MARGIN;
   }
 
   firstRecord(): Code {
-    return op('i32.add', this.start(), i32(this.localBytes));
+    return i32(this.start() + this.localBytes);
   }
 
   baseOf(array: KernelArray): Code {
-    return op('i32.add', array.space === 'local' ? this.start() : this.record, i32(this.offsets.get(array)!));
+    const offset = this.offsets.get(array)!;
+    return array.space === 'local' ? i32(this.start() + offset) : op('i32.add', this.record, i32(offset));
   }
 }
 
@@ -62,6 +66,8 @@ export class Group {
   readonly usesNamedBarriers: boolean;
   readonly strips: number;
   machine: Machine | undefined;
+  /** The size of each strip's record, if they need one each. */
+  recordBytes = 0;
   private readonly frame: Frame;
   private readonly strip: Strip;
   private readonly workspace: Workspace;
@@ -85,15 +91,17 @@ export class Group {
     this.existing = this.size % strip.width ? times(strip.width / 4, () => frame.outer('v128')) : undefined;
   }
 
-  emit(body: (mask: Mask) => void): void {
+  emit(emitter: Emitter, main: Block, phases: Phases | undefined): void {
     const { frame, workspace, strip, progress } = this;
     const { code } = frame;
-    clear(code, workspace.start(), workspace.localBytes);
-    if (!this.suspends) return this.eachStrip(0, () => body(this.existing));
+    clear(code, i32(workspace.start()), workspace.localBytes);
+    const body = (): void => emitBody(emitter, main, this.existing);
+    if (!this.suspends) return this.eachStrip(i32(0), body);
+    if (phases) return this.inPhases(emitter, main, phases);
     const ended = frame.outer('i32');
     const run = code.capture(() => {
       code.set(progress, i32(1));
-      body(this.existing);
+      body();
       code.increase(ended, i32(1));
       code.loop((stay) => {
         code.emit(new Suspension(undefined));
@@ -101,15 +109,14 @@ export class Group {
       });
     });
     const machine = (this.machine = makeResumable(run, workspace.record, workspace.privateBytes));
-    this.eachStrip(machine.recordBytes, () =>
-      code.emit(withNumber('i32.store', 0, workspace.record, i32(0))),
-    );
+    const recordBytes = i32((this.recordBytes = machine.recordBytes));
+    this.eachStrip(recordBytes, () => code.emit(withNumber('i32.store', 0, workspace.record, i32(0))));
     if (this.usesNamedBarriers) code.emit(op('drop', this.call('reset')));
     code.set(ended, i32(0));
     code.block((done) =>
       code.loop((round) => {
         code.set(progress, i32(0));
-        this.eachStrip(machine.recordBytes, () => code.emit(machine.code));
+        this.eachStrip(recordBytes, () => code.emit(machine.code));
         code.emit(branch(done, op('i32.eq', ended, i32(this.strips))));
         // With only the group's own barrier, every round is one barrier, which a strip that has ended will miss.
         frame.failIf(this.usesNamedBarriers ? op('i32.eqz', progress) : ended, 'deadlock', strip, undefined);
@@ -118,7 +125,31 @@ export class Group {
     );
   }
 
-  private eachStrip(recordBytes: number, body: () => void): void {
+  private inPhases(emitter: Emitter, main: Block, phases: Phases): void {
+    const { code } = this.frame;
+    const { record, privateBytes } = this.workspace;
+    const recordBytes = i32(0);
+    const bodies: Instruction[] = [];
+    const flow = new PhasedFlow(emitter, phases, (body) =>
+      this.eachStrip(recordBytes, () =>
+        code.block((phase) => {
+          bodies.push(phase);
+          body(this.existing);
+        }),
+      ),
+    );
+    flow.emitGroup(main);
+    const records = new Records(
+      bodies.map((phase) => [phase]),
+      record,
+      privateBytes,
+      flow.carried,
+    );
+    for (const phase of bodies) records.rewrite(phase);
+    this.recordBytes = recordBytes.number = records.bytes;
+  }
+
+  private eachStrip(recordBytes: Code, body: () => void): void {
     const { first, strip, workspace } = this;
     const { code } = strip;
     code.set(first, i32(0));
@@ -129,7 +160,7 @@ export class Group {
         code.set(part, op('i32x4.lt_s', ids, vectorConstant('i32', this.size)));
       });
       body();
-      code.increase(workspace.record, i32(recordBytes));
+      code.increase(workspace.record, recordBytes);
       code.increase(first, i32(strip.width));
       code.emit(branch(next, op('i32.lt_u', first, i32(this.size))));
     });

@@ -1,33 +1,29 @@
 // A program as machine code, which runs one part of a range at each call.
-import { setFlagsFromString } from 'node:v8';
-import { heap } from '../../system/heap.ts';
 import type { Launch } from '../device.ts';
 import { Faults, type Culprit } from '../faults.ts';
+import { errorAt } from '../language/errors.ts';
 import type { Part } from '../language/footprints.ts';
-import type { Program, Triple } from '../language/ir.ts';
-import { Arena, controlBlock, Field } from './control-block.ts';
+import type { KernelArray, Program, Triple } from '../language/ir.ts';
+import { Field, OWN_BYTES } from './control-block.ts';
 import { encode } from './encode.ts';
 import type { FaultSite } from './frame.ts';
 import { generate, type Generated } from './generate.ts';
 import { times } from './lanes.ts';
 import { BARRIER_IMPORTS, NamedBarriers } from './named-barriers.ts';
+import { Chooser } from './occupancy.ts';
 import { plan, type Plan } from './plan.ts';
 import { isVarying } from './shapes.ts';
-
-/**
- * V8 never moves a running loop to its optimising compiler, so that one is used at once. A kernel makes no calls and
- * returns every few milliseconds, so its loops need not check the stack.
- */
-const DEFAULTS_TO_SUSPEND = ['liftoff', 'wasm-lazy-compilation', 'wasm-stack-checks', 'wasm-loop-unrolling'];
-
-const workspace = new Arena();
+import { instantiate, space, writeAddress } from './space.ts';
 
 export class Instance {
   readonly plan: Plan;
+  /** The global arrays that the code uses. */
+  readonly arrays: KernelArray[];
   private readonly program: Program;
   private readonly generated: Omit<Generated, 'module'>;
   private readonly barriers: NamedBarriers | undefined;
-  private readonly control = controlBlock();
+  private readonly space = space();
+  private readonly chooser: Chooser | undefined;
   private readonly entry: () => number;
 
   constructor(program: Program) {
@@ -35,46 +31,46 @@ export class Instance {
     this.plan = plan(program);
     const { module, ...generated } = generate(program, this.plan);
     this.generated = generated;
-    const host: WebAssembly.ModuleImports = { memory: heap().memory };
+    this.chooser = this.plan.costs && new Chooser();
+    this.arrays = program.arrays.filter(({ slot, read, written }) => slot >= 0 && (read || written));
+    if (generated.workspaceBytes > OWN_BYTES - Field.workspace) {
+      const problem = `the private arrays of a work-group take ${generated.workspaceBytes} bytes, which is too much`;
+      throw errorAt(program.site, problem, RangeError);
+    }
+    const host: WebAssembly.ModuleImports = { memory: this.space.memory };
     if (module.imports.length > 0) {
       const barriers = (this.barriers = new NamedBarriers(generated.records!.count));
       for (const { name } of BARRIER_IMPORTS) host[name] = barriers[name].bind(barriers);
     }
-    const bytes = encode(module);
-    setFlagsFromString(DEFAULTS_TO_SUSPEND.map((flag) => `--no-${flag}`).join(' '));
-    try {
-      this.entry = new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports
-        .run as () => number;
-    } finally {
-      setFlagsFromString(DEFAULTS_TO_SUSPEND.map((flag) => `--${flag}`).join(' '));
-    }
+    this.entry = instantiate(encode(module, this.space, 'imported'), this.space, host).run as () => number;
   }
 
   /** Sets what holds for each call until other code gets to run. */
   prepare(inputs: number[], grain: number): void {
-    const { ints, floats } = this.control;
+    const { ints, floats } = this.space;
     for (let at = 0; at < inputs.length; at++) floats[Field.inputs / 8 + at] = inputs[at];
     ints[Field.grain / 4] = grain;
-    ints[Field.workspace / 4] = workspace.take(this.generated.workspaceBytes);
   }
 
   setBase(slot: number, address: number): void {
-    this.control.ints[Field.bases / 4 + slot] = address;
+    writeAddress(this.space.ints, Field.bases + 8 * slot, address);
   }
 
   run({ first, last }: Part, launch: Launch): void {
-    const { ints, floats } = this.control;
+    const { ints, floats } = this.space;
     for (let axis = 0; axis < 3; axis++) {
       floats[Field.origin / 8 + axis] = first[axis];
       ints[Field.counts / 4 + axis] = last[axis] - first[axis] + 1;
     }
+    this.chooser?.beforePart();
     const fault = this.entry();
+    this.chooser?.afterPart();
     if (fault !== 0)
       throw this.explain(this.generated.faults[fault - 1], first, new Faults(this.program, launch));
   }
 
   private explain(site: FaultSite, origin: Triple, faults: Faults): Error {
-    const { ints } = this.control;
+    const { ints } = this.space;
     const { kind, width, masked } = site;
     const value = site.value!;
     const position = origin.map((start, axis) => start + ints[Field.faultAt / 4 + axis]) as Triple;
@@ -100,7 +96,7 @@ export class Instance {
         return faults.badBarrier(value, this.barriers!.problem!, culprit(active[0]));
       case 'deadlock': {
         const { count, offset, recordBytes, calls } = this.generated.records!;
-        const states = new Int32Array(heap().buffer, (ints[Field.workspace / 4] >>> 0) + offset);
+        const states = new Int32Array(ints.buffer, ints.byteOffset + Field.workspace + offset);
         return faults.deadlock(
           position,
           times(count, (strip) => calls[states[(strip * recordBytes) / 4]]),
@@ -123,7 +119,7 @@ export class Instance {
           : type === 'u32'
             ? Uint32Array
             : Int32Array;
-    const left = new Type(heap().buffer, this.control.address + Field.evidence, width);
+    const left = new Type(this.space.memory.buffer, this.space.control + Field.evidence, width);
     return isVarying(stride) ? left : new Type(times(width, (lane) => left[0] + lane * stride));
   }
 }

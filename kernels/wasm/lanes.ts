@@ -3,15 +3,19 @@ import { isFloat, type Type } from '../language/ir.ts';
 import {
   i32,
   op,
+  pick,
   shuffle,
   vector,
   withBytes,
   withNumber,
+  ZEROS,
   type Assembler,
   type Code,
   type WasmType,
 } from './code.ts';
 import { isVarying, VARYING, type Stride } from './shapes.ts';
+
+const MOST_CONSTANTS = 4096;
 
 export interface Lanes {
   readonly type: Type;
@@ -45,15 +49,41 @@ export function scalarConstant(type: Type, number: number): Code {
   return isFloat(type) ? withNumber(`${type}.const`, number) : i32(number);
 }
 
+/** Equal constants are one instruction, so that they share a register. */
+const constants = new Map<string, Code>();
+
+function shared(key: string, make: () => Code): Code {
+  let known = constants.get(key);
+  if (!known) {
+    if (constants.size > MOST_CONSTANTS) constants.clear();
+    constants.set(key, (known = make()));
+  }
+  return known;
+}
+
 export function vectorConstant(type: Type, number: number): Code {
-  if (type === 'f64') return vector(Float64Array.of(number, number));
-  return vector(
-    (type === 'f32' ? new Float32Array(4) : new Int32Array(4)).fill(type === 'bool' ? -number : number),
+  if (Object.is(number, 0)) return ZEROS;
+  return shared(type + number, () => {
+    if (type === 'f64') return vector(Float64Array.of(number, number));
+    return vector(
+      (type === 'f32' ? new Float32Array(4) : new Int32Array(4)).fill(type === 'bool' ? -number : number),
+    );
+  });
+}
+
+/** The bytes of `source` at these places, and zero where the place is −1. */
+export function swizzle(source: Code, places: number[]): Code {
+  return op(
+    'i8x16.swizzle',
+    source,
+    shared(places.join(), () => vector(new Int32Array(Int8Array.from(places).buffer))),
   );
 }
 
 export function times<T>(count: number, make: (at: number) => T): T[] {
-  return Array.from({ length: count }, (_, at) => make(at));
+  const list: T[] = [];
+  for (let at = 0; at < count; at++) list.push(make(at));
+  return list;
 }
 
 /** Combines neighbours until one is left. */
@@ -101,8 +131,10 @@ export class Strip {
   }
 
   /** The numbers of one vector's lanes, times a stride. */
-  steps(part: number, stride: number, first = 0): Code {
-    return vector(Int32Array.from(times(4, (lane) => first + (4 * part + lane) * stride)));
+  steps(part: number, stride: number): Code {
+    return shared(`${part}×${stride}`, () =>
+      vector(Int32Array.from(times(4, (lane) => (4 * part + lane) * stride))),
+    );
   }
 
   widened(mask: Code[]): Code[] {
@@ -133,7 +165,7 @@ export class Strip {
   blend(mask: Mask, whenSet: Code[], otherwise: Code[]): Code[] {
     if (!mask) return whenSet;
     const sized = whenSet.length === mask.length ? mask : this.widened(mask);
-    return whenSet.map((part, at) => op('v128.bitselect', part, otherwise[at], sized[at]));
+    return whenSet.map((part, at) => pick(part, otherwise[at], sized[at]));
   }
 
   /** `parts` in the lanes of the mask, and zero in the others. */

@@ -3,21 +3,21 @@ import type { Element } from '../elements.ts';
 import { isInteger, type KernelArray, type Type, type Value } from '../language/ir.ts';
 import { ANY_NUMBER, rangeOfElement } from '../language/range.ts';
 import { combineScalars, combineVectors } from './arithmetic.ts';
-import { branch, i32, op, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
+import { branch, i32, isWide, op, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
 import { Field } from './control-block.ts';
 import { convertLanes, convertScalar } from './convert.ts';
 import {
   gather,
-  loadAlternate,
   loadRun,
   loadScalar,
+  loadStrided,
   scatter,
   storeRun,
   storeScalar,
   type Address,
 } from './elements.ts';
 import type { Emitter } from './emitter.ts';
-import { checkedIndex } from './indices.ts';
+import { checkedIndex, type Index } from './indices.ts';
 import { scalarConstant, scalarType, times, uniform, varying, type Lanes, type Mask } from './lanes.ts';
 import { acrossLanes } from './reduce.ts';
 import { isVarying } from './shapes.ts';
@@ -47,7 +47,10 @@ export class Access {
   private readonly element: Element;
   private readonly mask: Mask;
   /** Counts elements from the array's base. */
-  private readonly index: Lanes;
+  private readonly index: Index;
+  private readonly base: Code;
+  /** Under a mask, with a stride of 1: where the strip's elements are, and where all of them can be read. */
+  private run: { start: Address; readable: Address } | undefined;
 
   constructor(emitter: Emitter, value: Value, mask: Mask) {
     const { strip, frame } = emitter;
@@ -63,8 +66,37 @@ export class Access {
       fault: 'badIndex',
       user: value,
     } as const;
-    const index = checkedIndex(emitter, value.args[0], mask, value.checked ? bound : undefined);
+    const index = checkedIndex(emitter, value.args[0], mask, bound, value.checked);
+    this.base = emitter.baseOf(array);
     this.index = array.space === 'private' && strip.width > 1 ? this.interleaved(index) : index;
+    if (array.space === 'global') this.allowForEdge();
+    // The workspace has margins, which inactive lanes may read.
+    else if (value.checked) index.atEdge?.(() => {});
+  }
+
+  /** Inactive lanes may lie outside the array, where nothing can be read, and the first may have a negative index. */
+  private allowForEdge(): void {
+    const { index, element } = this;
+    if (!index.atEdge) return;
+    const { strip, frame } = this.emitter;
+    const { code } = strip;
+    const [start, readable] = times(2, () =>
+      code.variable(frame.pointer, this.addressAt(index.parts[0]).base),
+    );
+    const elementOf = (lane: Code): Address => this.addressAt(op('i32.add', index.parts[0], lane));
+    index.atEdge((firstLane, lastLane) => {
+      code.set(start, op(`${frame.pointer}.sub`, elementOf(firstLane).base, this.scaled(firstLane)));
+      if (this.value.op === 'store') return;
+      const lane = code.variable('i32', firstLane);
+      code.loop((next) => {
+        const copy = { base: op('i32.mul', lane, i32(element.bytes)), offset: frame.addressOf(Field.edge) };
+        code.emit(storeScalar(element, copy, loadScalar(element, elementOf(lane))));
+        code.increase(lane, i32(1));
+        code.emit(branch(next, op('i32.le_u', lane, lastLane)));
+      });
+      code.set(readable, this.pointerTo(Field.edge));
+    });
+    this.run = { start: { base: start, offset: 0 }, readable: { base: readable, offset: 0 } };
   }
 
   /** The lanes' copies of a private element lie side by side. */
@@ -79,41 +111,76 @@ export class Access {
     );
   }
 
-  /** Where the first lane's element is. */
+  private pointerTo(field: number): Code {
+    const address = this.emitter.frame.addressOf(field);
+    return isWide(this.base) ? withNumber('i64.const', address) : i32(address);
+  }
+
+  /** So many elements as bytes, in the type of the array's address. */
+  private scaled(count: Code, sign = 'u'): Code {
+    const shift = Math.log2(this.element.bytes);
+    if (!isWide(this.base)) return op('i32.shl', count, i32(shift));
+    return op('i64.shl', op(`i64.extend_i32_${sign}`, count), withNumber('i64.const', shift));
+  }
+
+  private plus(address: Code, bytes: Code): Code {
+    return op(isWide(address) ? 'i64.add' : 'i32.add', address, bytes);
+  }
+
+  private addressAt(index: Code): Address {
+    return { base: this.plus(this.base, this.scaled(index)), offset: 0 };
+  }
+
+  private kept({ base, offset }: Address): Address {
+    return { base: this.emitter.strip.code.keep(isWide(base) ? 'i64' : 'i32', base), offset };
+  }
+
+  /** Where the lowest element is, if the index is not varying. */
   private start(): Address {
-    const scaled = op('i32.shl', this.index.parts[0], i32(Math.log2(this.element.bytes)));
-    return {
-      base: this.emitter.strip.code.keep('i32', op('i32.add', this.emitter.baseOf(this.array), scaled)),
-      offset: 0,
-    };
+    const { strip } = this.emitter;
+    const { index } = this;
+    return (
+      this.run?.start ?? this.kept(this.addressAt(strip.lane(index, index.stride < 0 ? strip.width - 1 : 0)))
+    );
   }
 
   /** Where each lane's element is. With `harmless`, an inactive lane's is one that it may overwrite. */
   private addresses(harmless: boolean): Address[] {
-    const { strip, frame } = this.emitter;
+    const { strip } = this.emitter;
     const { index, element, mask } = this;
-    if (index.stride >= 0 && !mask) {
+    const { stride, spacing } = index;
+    let all: Address[];
+    if (spacing) {
+      const step = this.kept({ base: this.scaled(spacing.step, 's'), offset: 0 }).base;
+      all = [this.kept(this.addressAt(spacing.first))];
+      while (all.length < strip.width)
+        all.push(this.kept({ base: this.plus(all.at(-1)!.base, step), offset: 0 }));
+    } else if (isVarying(stride)) {
+      const kept = strip.keep(index);
+      all = times(strip.width, (lane) => this.addressAt(strip.lane(kept, lane)));
+    } else {
       const { base } = this.start();
-      return times(strip.width, (lane) => ({ base, offset: lane * index.stride * element.bytes }));
+      const first = stride < 0 ? strip.width - 1 : 0;
+      all = times(strip.width, (lane) => ({ base, offset: (lane - first) * stride * element.bytes }));
     }
-    const base = op('i32x4.splat', this.emitter.baseOf(this.array));
-    const own = strip
-      .vectors(index)
-      .map((part) => op('i32x4.add', base, op('i32x4.shl', part, i32(Math.log2(element.bytes)))));
-    const sinks = own.map((_, at) => strip.steps(at, 8, frame.addressOf(Field.sink)));
-    const all = strip.keep(varying('i32', harmless ? strip.blend(mask, own, sinks) : own));
-    return times(strip.width, (lane) => ({ base: strip.lane(all, lane), offset: 0 }));
+    if (!harmless || !mask) return all;
+    const bits = strip.code.keep('i32', strip.bits(mask));
+    return all.map(({ base, offset }, lane) => ({
+      base: op('select', base, this.pointerTo(Field.sink), op('i32.and', bits, i32(1 << lane))),
+      offset,
+    }));
   }
 
   load(): Lanes {
     const { index, element } = this;
     const { width } = this.emitter.strip;
     if (index.stride === 0) return uniform(element.type, loadScalar(element, this.start()));
-    // Inactive lanes may read a little past either end, where the heap is still mapped.
-    if (index.stride === 1) return varying(element.type, loadRun(element, this.start(), width));
-    if (index.stride === 2 && element.bytes === 4)
-      return varying(element.type, loadAlternate(this.start(), width));
-    return varying(element.type, gather(element, this.addresses(false)));
+    if (index.stride === 1)
+      return varying(element.type, loadRun(element, this.run?.readable ?? this.start(), width));
+    const close = isVarying(index.stride)
+      ? undefined
+      : loadStrided(element, this.start(), index.stride, width);
+    return varying(element.type, close ?? gather(element, this.addresses(false)));
   }
 
   store(lanes: Lanes): void {
@@ -171,9 +238,9 @@ export class Access {
     if (index.stride === 0 && !resultIsUsed && /^(add|and|x?or)$/.test(name) && isInteger(term.type)) {
       return uniform(element.type, this.updateOne(this.start(), [acrossLanes(strip, name, term, mask)]));
     }
-    const olds = this.addresses(true).map(({ base, offset }, lane) =>
+    const olds = this.addresses(true).map((address, lane) =>
       this.updateOne(
-        { base: strip.code.keep('i32', base), offset },
+        this.kept(address),
         operands.map((operand) => strip.lane(operand, lane)),
       ),
     );

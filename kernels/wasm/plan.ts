@@ -14,12 +14,17 @@ import {
   type Value,
 } from '../language/ir.ts';
 import type { Site } from '../language/source.ts';
+import { isAlikeInAnyOrder, type Costs } from './occupancy.ts';
+import { phasesOf, type Phases } from './phases.ts';
 import { isVarying, Shapes } from './shapes.ts';
 
 export interface Plan {
   /** The code for each width of strip, widest first. What one cannot run goes to the next. */
   readonly strips: Shapes[];
   readonly hasLoops: boolean;
+  readonly phases?: Phases;
+  /** Present if the choice between the strips and scalar code is also made as the kernel runs. */
+  readonly costs?: Costs;
   /** Why the kernel runs one work-item at a time, if it does. */
   readonly whyScalar?: string;
   /** The places that vectors serve badly. */
@@ -29,11 +34,13 @@ export interface Plan {
 /** How often a loop is taken to run. */
 const PASSES = 10;
 /** How much longer a loop runs if each lane leaves it in its own time. */
-const DIVERGENCE = 1.4;
+const DIVERGENCE = 1.2;
+const MISPREDICTION = 20;
 const NARROWEST = 4;
 
 export function plan(program: Program): Plan {
   const { main, local } = program;
+  const phases = local && phasesOf(program);
   const hasLoops = depthOf(main.body) > 0;
   const widest = new Shapes(program, SUB_GROUP_SIZE);
   const shapesAt = (width: number): Shapes => (width === widest.width ? widest : new Shapes(program, width));
@@ -42,13 +49,29 @@ export function plan(program: Program): Plan {
   const cost = costOf(main.body, vector, obstacles);
   const scalar = shapesAt(1);
   const mayLock = spins(program) && !contains(main, (value) => synchronises(value) || crossesLanes(value));
-  if (local && !mayLock) return { strips: [vector], hasLoops, obstacles };
+  if (local && !mayLock) return { strips: [vector], hasLoops, phases, obstacles };
   const whyScalar = mayLock
     ? 'a loop on Atomics may be waiting for another work-item'
     : cost > costOf(main.body, scalar, [])
       ? 'moving single lanes would cost more than vector arithmetic saves'
       : undefined;
-  return { strips: whyScalar ? [scalar] : [vector, scalar], hasLoops, whyScalar, obstacles };
+  if (whyScalar) return { strips: [scalar], hasLoops, whyScalar, obstacles };
+  return { strips: [vector, scalar], hasLoops, obstacles, costs: costsOfPasses(program, vector, scalar) };
+}
+
+function costsOfPasses(program: Program, vector: Shapes, scalar: Shapes): Costs | undefined {
+  const regions = [program.main.body];
+  let diverges = false;
+  walk(program.main, (loop) => {
+    if (loop.kind !== 'loop') return;
+    regions.push(loop.body);
+    diverges ||= vector.divergent.has(loop.end) || vector.thinned.has(loop.end);
+  });
+  if (!diverges || !isAlikeInAnyOrder(program)) return undefined;
+  const own = (region: Region, shapes: Shapes): number => Math.round(8 * costOf(region, shapes, [], 0));
+  return new Map(
+    regions.map((region) => [region, { scalar: own(region, scalar), vector: own(region, vector) }]),
+  );
 }
 
 function depthOf({ body }: Region): number {
@@ -85,44 +108,51 @@ function widthInGroups({ main, local }: Program): number {
 function bestWidth({ main }: Program, shapes: Shapes): number {
   const registers = (value: Value): number =>
     !isVarying(shapes.strideOf(value)) ? 0 : value.type === 'f64' ? 2 : 1;
-  let [operations, wide, carried] = [0, 0, 0];
+  let [operations, loads, wide, carried] = [0, 0, 0, 0];
   walk(main, (statement) => {
     if (statement.kind === 'value') {
       operations += Math.min(1, registers(statement));
       wide += registers(statement) >> 1;
+      if (statement.op === 'load') loads += Math.min(1, registers(statement));
     } else if (statement.kind === 'loop') {
-      const values = [
-        ...statement.head.values,
-        ...(shapes.divergent.has(statement.end) ? statement.end.values : []),
-      ];
       carried = Math.max(
         carried,
-        values.reduce((sum, value) => sum + registers(value), 0),
+        statement.head.values.reduce((sum, value) => sum + registers(value), 0),
       );
     }
   });
-  const pressure = Math.max(carried, (operations > 30 ? 2 : 1) * (wide > operations / 3 ? 2 : 1));
-  return pressure <= 1 ? 16 : pressure <= 3 ? 8 : NARROWEST;
+  // A long sum of loads keeps few values at a time, unlike a long formula.
+  const formula = operations - 3 * loads;
+  const pressure = Math.max(
+    carried,
+    (formula > 60 ? 3 : formula > 20 ? 2 : 1) * (wide > operations / 3 ? 2 : 1),
+  );
+  return pressure <= 2 ? 16 : pressure <= 4 ? 8 : NARROWEST;
 }
 
 /** Roughly the instructions that a work-item takes. */
-function costOf({ body }: Region, shapes: Shapes, obstacles: Plan['obstacles']): number {
+function costOf({ body }: Region, shapes: Shapes, obstacles: Plan['obstacles'], passes = PASSES): number {
   let cost = 0;
   for (const statement of body) {
     if (statement.kind === 'value') {
       cost += costOfValue(statement, shapes, obstacles);
       continue;
     }
-    const inner = regionsOf(statement).reduce((sum, region) => sum + costOf(region, shapes, obstacles), 0);
+    const inner = regionsOf(statement).reduce(
+      (sum, region) => sum + costOf(region, shapes, obstacles, passes),
+      0,
+    );
     const divergent = shapes.divergent.has(statement.end);
-    const control = (divergent ? 2 + statement.end.values.length : 0) / 4 + 1 / shapes.width;
+    const control = (divergent ? 4 + 2 * statement.end.values.length : 0) / 4 + 1 / shapes.width;
     if (statement.kind !== 'loop') {
       cost += inner + control;
       continue;
     }
     if (divergent)
       obstacles.push({ site: statement.site, text: 'lanes leave this loop apart, and wait for the last' });
-    cost += (inner + control) * PASSES * (divergent ? DIVERGENCE : 1);
+    // Scalar code mispredicts the end of a loop whose length varies.
+    if (shapes.width === 1 && passes > 0) cost += MISPREDICTION;
+    cost += (inner + control) * passes * (divergent ? DIVERGENCE : 1);
   }
   return cost;
 }
@@ -134,7 +164,8 @@ function costOfValue(value: Value, shapes: Shapes, obstacles: Plan['obstacles'])
     const weight = op === 'div' || op === 'sqrt' || op === 'rem' ? 5 : 1;
     const share =
       isPure(value) && !isVarying(shapes.strideOf(value)) ? shapes.width : Math.min(lanes, shapes.width);
-    return weight / share;
+    // Vectors divide integers as floats.
+    return (weight > 1 && isInteger(type) && share === 4 ? 2 * weight : weight) / share;
   }
   const weight = op === 'update' ? 4 : 2;
   const stride = isInteger(args[0].type) || shapes.strideOf(args[0]) === 0 ? shapes.strideOf(args[0]) : NaN;

@@ -1,8 +1,7 @@
 // Turns code that suspends into a state machine, so that the sub-groups of a work-group can take turns.
 import type { Value } from '../language/ir.ts';
 import { assign, branch, i32, Instruction, Local, op, withNumber, type Code } from './code.ts';
-
-const SIZES = { i32: 4, f32: 4, i64: 8, f64: 8, v128: 16 };
+import { Records } from './records.ts';
 
 /** A statement at which a sub-group gives way, in `call`. Only blocks and loops may enclose it. */
 export class Suspension extends Instruction {
@@ -46,71 +45,30 @@ export function makeResumable(body: Code[], record: Local, reserved: number): Ma
   };
   flatten(body);
 
-  const { offsets, recordBytes } = layOut(localsAcross(segments), reserved);
+  const records = new Records(segments, record, reserved);
   const state = new Local('i32');
   const dispatch = op('loop');
   const starts = segments.map(() => op('block'));
-  const rewrite = (code: Code): Code => {
-    if (code instanceof Local)
-      return offsets.has(code) ? withNumber(`${code.type}.load`, offsets.get(code)!, record) : code;
-    const args = code.args.map(rewrite);
-    const { local, targets } = code;
-    if (local && offsets.has(local))
-      return withNumber(`${local.type}.store`, offsets.get(local)!, record, args[0]);
-    if (code.body) {
-      // Branches refer to this very structure.
-      code.args.splice(0, args.length, ...args);
-      code.body = code.body.map(rewrite);
-      return code;
-    }
-    const copy = Object.assign(new Instruction(code.op, args), code, { args });
+  const retarget = (code: Code): Code => {
+    if (code instanceof Local) return code;
+    const { body, targets } = code;
+    if (body) code.body = body.map(retarget);
     const segment = targets && segmentOf.get(targets[0]);
-    if (segment === undefined) return copy;
-    copy.targets = [targets![0].op === 'loop' ? dispatch : starts[segment]];
-    return targets![0].op === 'loop'
-      ? Object.assign(op('block'), { body: [assign(state, i32(segment)), copy] })
-      : copy;
+    if (segment === undefined) return code;
+    const goesBack = targets![0].op === 'loop';
+    code.targets = [goesBack ? dispatch : starts[segment]];
+    return goesBack ? Object.assign(op('block'), { body: [assign(state, i32(segment)), code] }) : code;
   };
   let nested: Code[] = [Object.assign(op('br_table', state), { targets: starts })];
   segments.forEach((segment, at) => {
     starts[at].body = nested;
-    nested = [starts[at], ...segment.map(rewrite)];
+    nested = [starts[at], ...segment.map((code) => retarget(records.rewrite(code)))];
   });
   dispatch.body = nested;
   leave.body = [assign(state, withNumber('i32.load', 0, record)), dispatch];
-  return { code: leave, recordBytes, calls };
+  return { code: leave, recordBytes: records.bytes, calls };
 }
 
 function suspends(code: Code): boolean {
   return code instanceof Suspension || (code instanceof Instruction && !!code.body?.some(suspends));
-}
-
-/** The locals that more than one segment uses, which must live in the record. */
-function localsAcross(segments: Code[][]): Set<Local> {
-  const home = new Map<Local, number>();
-  const across = new Set<Local>();
-  segments.forEach((segment, at) => {
-    const visit = (code: Code): void => {
-      if (code instanceof Local) {
-        if (!home.has(code)) home.set(code, at);
-        if (home.get(code) !== at && !code.outer) across.add(code);
-        return;
-      }
-      if (code.local) visit(code.local);
-      code.args.forEach(visit);
-      code.body?.forEach(visit);
-    };
-    segment.forEach(visit);
-  });
-  return across;
-}
-
-function layOut(locals: Set<Local>, reserved: number): { offsets: Map<Local, number>; recordBytes: number } {
-  const offsets = new Map<Local, number>();
-  let size = reserved;
-  for (const local of [...locals].sort((a, b) => SIZES[b.type] - SIZES[a.type])) {
-    offsets.set(local, size);
-    size += SIZES[local.type];
-  }
-  return { offsets, recordBytes: Math.ceil(size / 16) * 16 };
 }

@@ -3,15 +3,16 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Launch } from '../device.ts';
 import type { Compiled } from '../language/compile.ts';
 import { combinerOf, identityOf, volumeOf } from '../language/ir.ts';
-import { controlBlock, Field } from './control-block.ts';
+import { Field } from './control-block.ts';
 import type { Instance } from './instance.ts';
 import { partAt, sizeOf } from '../parts.ts';
-import { Staging } from './staging.ts';
+import { space } from './space.ts';
+import { bytesIn, copyOut, placeArrays } from './staging.ts';
 
 const TURN_MS = 4;
 const PART_MS = 0.5;
 /** Where a turn of the event loop costs a copy, turns are longer by a millisecond for each so many bytes. */
-const BYTES_PER_MS = 1 << 20;
+const BYTES_PER_MS = 1 << 18;
 /** A work-item without loops takes nanoseconds, while one with them may take any time. */
 const PLAIN = { grain: 4096, first: 1 << 16, most: 1 << 22 };
 const LOOPING = { grain: 64, first: 1, most: 1 << 16 };
@@ -38,7 +39,7 @@ async function finish(running: Run): Promise<number> {
 class Run {
   private readonly instance: Instance;
   private readonly launch: Launch;
-  private readonly staging: Staging;
+  private readonly compiled: Compiled;
   private readonly total: number;
   /** The unit of a part along a row. It rests on the range alone, so that sums are grouped alike on every run. */
   private readonly grain: number;
@@ -56,27 +57,27 @@ class Run {
     const pace = !instance.plan.hasLoops ? PLAIN : this.total > FEW_ITEMS ? LOOPING : FEW;
     const items = local ? volumeOf(local) : 1;
     this.grain = local ? 1 : pace.grain;
-    this.staging = new Staging(compiled, instance, launch, this.grain);
-    this.most = Math.min(this.staging.mostPerPart, Math.ceil(pace.most / items));
+    this.compiled = compiled;
+    this.most = Math.ceil(pace.most / items);
     this.size = Math.min(this.most, Math.ceil(pace.first / items));
     this.reduced = reduction === 'all' ? 1 : reduction ? identityOf(combinerOf(reduction), 'f64') : 0;
   }
 
   /** Runs parts until it is time for the event loop to turn. Gives whether the launch is complete. */
   advance(): boolean {
-    const { staging, launch, total } = this;
+    const { instance, launch, total } = this;
     if (this.done === total) return true;
-    const { floats } = controlBlock();
-    const turnMs = TURN_MS + staging.bytesPerTurn / BYTES_PER_MS;
+    const { floats } = space();
+    const copies = placeArrays(this.compiled, instance, launch);
+    const turnMs = TURN_MS + (copies ? bytesIn(copies) / BYTES_PER_MS : 0);
     try {
-      this.instance.prepare(launch.inputs, this.grain);
+      instance.prepare(launch.inputs, this.grain);
       floats[Field.total / 8] = this.reduced;
       floats[Field.total / 8 + 1] = this.lost;
-      staging.resume();
       let before = performance.now();
       do {
         const part = partAt(launch.extent, this.done, this.size, this.grain);
-        staging.run(part);
+        instance.run(part, launch);
         const now = performance.now();
         const size = sizeOf(part);
         this.done += size;
@@ -86,14 +87,11 @@ class Run {
         busyMs += now - before;
         before = now;
       } while (this.done < total && busyMs < turnMs);
-      staging.pause();
-    } catch (error) {
-      staging.end();
-      throw error;
+    } finally {
+      if (copies) copyOut(copies);
     }
     this.reduced = floats[Field.total / 8];
     this.lost = floats[Field.total / 8 + 1];
-    if (this.done === total) staging.end();
     return this.done === total;
   }
 

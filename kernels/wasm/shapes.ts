@@ -1,5 +1,7 @@
 // How each value varies across the lanes of a strip of work-items, and where the lanes part ways (as in ISPC).
+import { SUB_GROUP_SIZE } from '../kernel.ts';
 import {
+  incomingValues,
   isFloating,
   isInteger,
   isPure,
@@ -27,8 +29,16 @@ export function isVarying(stride: Stride): boolean {
   return Number.isNaN(stride);
 }
 
+/** Whether a value compares two integers whose difference fits an i32, and so goes by that alone. */
+export function comparesOffsets({ op, args: [a, b] }: Value): boolean {
+  if ((op !== 'lt' && op !== 'le' && op !== 'eq' && op !== 'ne') || !isInteger(a.type)) return false;
+  return a.range.max - b.range.min <= I32_MAX && a.range.min - b.range.max >= I32_MIN;
+}
+
 export class Shapes {
   readonly width: number;
+  /** The values from which indices are computed. */
+  readonly indexing = new Set<Value>();
   /** Labels that lanes reach at different times. */
   readonly divergent = new Set<Label>();
   /** The ends of the constructs that some lanes may leave for good while others go on, and the heads of such loops. */
@@ -40,19 +50,22 @@ export class Shapes {
   readonly assumed = new Set<Value>();
   private readonly strides = new Map<Value, Stride>();
   private readonly program: Program;
-  private readonly indexing = new Set<Value>();
+  private readonly wholeGroup: boolean;
   /** The range in every lane, active or not, of each value that can be computed before a strip starts. */
   private readonly early = new Map<Value, Range>();
   private changed = false;
 
-  constructor(program: Program, width: number) {
+  /** Across a whole group, every stride is 0 or varying. */
+  constructor(program: Program, width: number | 'group') {
     this.program = program;
-    this.width = width;
+    this.wholeGroup = width === 'group';
+    this.width = width === 'group' ? SUB_GROUP_SIZE : width;
     if (width === 1) return;
+    const incoming = incomingValues(program.main);
     const markIndexing = (value: Value): void => {
       if (this.indexing.has(value)) return;
       this.indexing.add(value);
-      if (isPure(value)) value.args.forEach(markIndexing);
+      if (isPure(value)) (incoming.get(value) ?? value.args).forEach(markIndexing);
     };
     walk(program.main, (access) => {
       if (access.kind === 'value' && access.array && access.args.length > 0) markIndexing(access.args[0]);
@@ -66,7 +79,11 @@ export class Shapes {
   strideOf(value: Value): Stride {
     if (this.width === 1) return 0;
     if (value.op !== 'id') return this.strides.get(value) ?? 0;
-    return value.name !== 'globalX' && value.name !== 'localId' ? 0 : isInteger(value.type) ? 1 : VARYING;
+    return value.name !== 'globalX' && value.name !== 'localId'
+      ? 0
+      : isInteger(value.type) && !this.wholeGroup
+        ? 1
+        : VARYING;
   }
 
   private region({ body, exit }: Region, enclosing: Construct[]): void {
@@ -119,9 +136,9 @@ export class Shapes {
       case 'load':
         return uniform && value.array!.space !== 'private' ? 0 : VARYING;
       case 'shuffle':
-        return strides[1] === 0 ? 0 : VARYING;
+        return strides[1] === 0 && !this.wholeGroup ? 0 : VARYING;
       case 'reduce':
-        return 0;
+        return this.wholeGroup ? VARYING : 0;
       case 'update':
       case 'scan':
         return VARYING;
@@ -129,7 +146,7 @@ export class Shapes {
     }
     if (!isPure(value)) return 0;
     this.noteIfEarly(value);
-    if (uniform) return 0;
+    if (uniform || (strides[0] === strides[1] && comparesOffsets(value))) return 0;
     let stride = isInteger(value.type) ? this.provenStride(value, strides) : VARYING;
     if (isVarying(stride) && !this.program.local && !strides.some(isVarying) && this.early.has(value)) {
       stride = this.likelyStride(value, strides);
@@ -178,6 +195,12 @@ export class Shapes {
       term.op === 'const' ? term.number % this.width === 0 : term.op === 'mul' && term.args.some(isMultiple);
     if (op === 'add') return args.some((arg) => this.isAligned(arg)) && args.some(isMultiple);
     return op === 'id' || op === 'rem' || op === 'and';
+  }
+
+  /** Whether an integer is within its type in every lane, active or not, with room for a strip's lanes after it. */
+  neverWraps(value: Value): boolean {
+    const range = this.rangeInAllLanes(value);
+    return !!range && range.max + this.width * this.strideOf(value) <= I32_MAX;
   }
 
   private rangeInAllLanes(value: Value): Range | undefined {

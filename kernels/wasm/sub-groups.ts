@@ -15,6 +15,7 @@ export function shuffleLanes(emitter: Emitter, value: Value, mask: Mask): Lanes 
   const { type, args } = value;
   const bound = { length: i32(strip.width), name: 'lanes', fault: 'badLane', user: value } as const;
   const lane = checkedIndex(emitter, args[1], mask, bound);
+  lane.atEdge?.(() => {});
   const sources = strip.keep(
     lane.stride === 0 ? lane : varying('i32', strip.only(mask, strip.vectors(lane))),
   );
