@@ -1,6 +1,7 @@
 // Plain values as bytes: MessagePack where it is exact, and V8's structured clone for the rest.
 import { DefaultDeserializer, serialize } from 'node:v8';
-import { Packr } from 'msgpackr';
+// The main entry would load a native decoder, which costs each rank 10 ms.
+import { Packr } from 'msgpackr/pack';
 import { typeOf, type TypedArray } from '../../system/typed-array.ts';
 import { Survey, type Repair } from './survey.ts';
 

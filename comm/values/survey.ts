@@ -58,7 +58,8 @@ export class Survey {
   }
 
   private visitText(text: string): void {
-    if (this.packable && !text.isWellFormed()) this.packable = false;
+    // UTF-8 has no lone surrogates, and its decoder drops a leading byte order mark.
+    if (this.packable && (text.startsWith('\ufeff') || !text.isWellFormed())) this.packable = false;
   }
 
   private isNew(value: object): boolean {
