@@ -43,7 +43,11 @@ const FORMS = new Map([
 ]);
 
 /** Each operation's least virtual time over its closed form. */
-export async function ratiosToForms(latency: string, bandwidth: string, tries: number): Promise<[string, number][]> {
+export async function ratiosToForms(
+  latency: string,
+  bandwidth: string,
+  tries: number,
+): Promise<[string, number][]> {
   const model = ['-n', 5, '--sim-latency', latency, '--sim-bandwidth', bandwidth];
   const job = await launch([...model, 'test/simulation/programs/collectives.ts', tries, ...FORMS.keys()]);
   if (job.status !== 0) throw new Error(job.stderr);
