@@ -47,7 +47,9 @@ export class Supervisor {
     this.#output = new Output(request.flags);
     this.#output.route(this.#hosts);
     this.#output.onError = (error) =>
-      this.#fail(error.code === 'EPIPE' ? { status: statusOfSignal('SIGPIPE'), message: '' } : cannotWrite(error));
+      this.#fail(
+        error.code === 'EPIPE' ? { status: statusOfSignal('SIGPIPE'), message: '' } : cannotWrite(error),
+      );
   }
 
   /** The job's exit status, once its processes are gone and its output is written. */

@@ -2,6 +2,10 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
+/** The packages that a job waits for as it starts, and that are plain ES modules. */
+const BUNDLED = new Set(['msgpackr', 'yargs']);
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
 rmSync('dist/chunks', { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: ['index.ts', 'launcher/**/main.ts', 'rank/**/main.ts', 'programs/**/main.ts'],
@@ -10,7 +14,7 @@ const { metafile } = await build({
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
   splitting: true,
-  external: ['esbuild', 'koffi', 'pino', 'zeromq'],
+  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.has(name)),
   alias: { 'string-width': './scripts/string-width.js' },
   format: 'esm',
   platform: 'node',
@@ -20,7 +24,9 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
-const folders = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+const folders = Object.keys(metafile.inputs).flatMap(
+  (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+);
 const licences = [...new Set(folders)].map((folder) => {
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
   return `== ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;

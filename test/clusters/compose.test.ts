@@ -30,8 +30,13 @@ await t.test('Docker Compose', { skip: whyNoHosts(...DOCKER_TOOLS) }, async (t) 
 
   await t.test("it ends with the job's status", async (t) => {
     const variables = { WORKERS: 2, PROGRAM: `${FAIL} exit-3` };
-    t.match(await compose('up --no-build', variables), { status: 1, stderr: /rank 1 on \w+ exited with status 3/ });
-    t.match(await compose('up --no-build --exit-code-from launcher launcher worker', variables), { status: 3 });
+    t.match(await compose('up --no-build', variables), {
+      status: 1,
+      stderr: /rank 1 on \w+ exited with status 3/,
+    });
+    t.match(await compose('up --no-build --exit-code-from launcher launcher worker', variables), {
+      status: 3,
+    });
   });
 
   await t.test('the job is not root, and no port is published', async (t) => {

@@ -18,7 +18,10 @@ async function reset(testbed, host, other) {
   const peers = await testbed.sh(host, `ss -Htn dst ${testbed.address(other)} '! sport = 22'`);
   const ports = [...peers.matchAll(/:(\d+)\s*$/gm)].map(([, port]) => port);
   const rule = `ip saddr ${testbed.address(other)} tcp sport { ${ports.join()} } reject with tcp reset`;
-  await testbed.sh(host, `nft 'table ip reset_ { chain in { type filter hook input priority 0; ${rule}; }; }'`);
+  await testbed.sh(
+    host,
+    `nft 'table ip reset_ { chain in { type filter hook input priority 0; ${rule}; }; }'`,
+  );
 }
 
 /** The launcher is on h1, and the ranks are on h2 and h3. */
@@ -47,9 +50,16 @@ void t.test('a rank that is busy for a minute is not taken for dead', { skip }, 
 testFault('a host loses power', (testbed) => testbed.powerOff('h3'), failure('h3'), ['h1', 'h2']);
 testFault('the link to the launcher is cut', (testbed) => cut(testbed, 'h3', 'h1'), failure('lost host h3'));
 testFault('the link between two ranks is cut', (testbed) => cut(testbed, 'h3', 'h2'), BETWEEN_RANKS);
-testFault("the launcher's connection is reset", (testbed) => reset(testbed, 'h3', 'h1'), failure('lost host h3'));
+testFault(
+  "the launcher's connection is reset",
+  (testbed) => reset(testbed, 'h3', 'h1'),
+  failure('lost host h3'),
+);
 testFault('a connection between ranks is reset', (testbed) => reset(testbed, 'h3', 'h2'), BETWEEN_RANKS);
 testFault('an agent is killed', (testbed) => testbed.signalTsmpirun('h3', 'KILL'), failure('h3'));
 testFault('the launcher is killed', (testbed) => testbed.signalTsmpirun('h1', 'KILL'), { status: 137 });
 testFault('the launcher is interrupted', (testbed) => testbed.signalTsmpirun('h1', 'INT'), { status: 130 });
-testFault("the launcher's host loses power", (testbed) => testbed.powerOff('h1'), { status: 137 }, ['h2', 'h3']);
+testFault("the launcher's host loses power", (testbed) => testbed.powerOff('h1'), { status: 137 }, [
+  'h2',
+  'h3',
+]);

@@ -30,8 +30,14 @@ await t.test('joining', { skip: whyNoHosts('ss') }, async (t) => {
   });
 
   await t.test('either side gives up on the other', async (t) => {
-    t.match(await listen(2, '--join-timeout', 0.2, 'pi').outcome, { status: 1, stderr: 'only 0 of 2 agents' });
-    t.match(await join('h2', key, '--join-timeout', '0.2'), { status: 1, stderr: /no answer .* h1, port 7400/ });
+    t.match(await listen(2, '--join-timeout', 0.2, 'pi').outcome, {
+      status: 1,
+      stderr: 'only 0 of 2 agents',
+    });
+    t.match(await join('h2', key, '--join-timeout', '0.2'), {
+      status: 1,
+      stderr: /no answer .* h1, port 7400/,
+    });
   });
 
   await t.test('a peer without the key gets nothing, and the job goes on', async (t) => {

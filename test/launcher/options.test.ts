@@ -27,7 +27,10 @@ await t.test('more ranks than slots', async (t) => {
   const job = ['--host', 'localhost:2', '-n', 3, 'echo', 'x'];
   t.equal((await linesOf(job)).length, 3);
   t.equal((await linesOf(['--oversubscribe', '--allow-run-as-root', ...job])).length, 3);
-  t.match(await launch(['--nooversubscribe', ...job]), { status: 2, stderr: /3 ranks on localhost.* 2 slots/ });
+  t.match(await launch(['--nooversubscribe', ...job]), {
+    status: 2,
+    stderr: /3 ranks on localhost.* 2 slots/,
+  });
 });
 
 await t.test('mistakes exit with 2 and one line', async (t) => {
@@ -54,7 +57,10 @@ await t.test('mistakes exit with 2 and one line', async (t) => {
 });
 
 await t.test('--help and --version', async (t) => {
-  t.match(await launch(['--help']), { status: 0, stdout: /built-in programs:\n.*\bpi\b[^]*tsmpirun -n 4 pi/ });
+  t.match(await launch(['--help']), {
+    status: 0,
+    stdout: /built-in programs:\n.*\bpi\b[^]*tsmpirun -n 4 pi/,
+  });
   t.match(await launch(['--version']), { status: 0, stdout: /^tsmpirun \d+\.\d+\.\d+\n$/ });
 });
 

@@ -53,7 +53,12 @@ await t.test('hostfiles', async (t) => {
     return readHostfile(path).map(({ user, host, slots }) => `${user ?? ''}@${host}:${slots ?? 'cores'}`);
   };
   const text = '# cluster\n\nb slots=3 # fast\n  me@a:2\nb\tslots = 1 max_slots=9\nc';
-  const saved = [text, text.replaceAll('\n', '\r\n'), `\ufeff${text}\n`, Buffer.from(`\ufeff${text}`, 'utf16le')];
+  const saved = [
+    text,
+    text.replaceAll('\n', '\r\n'),
+    `\ufeff${text}\n`,
+    Buffer.from(`\ufeff${text}`, 'utf16le'),
+  ];
   for (const content of saved) t.same(read(content), ['@b:4', 'me@a:2', '@c:1']);
   t.same(read('a\nb\n'), ['@a:cores', '@b:cores']);
   t.throws(() => read('a\nb slots=0'), /line 2: the slots of b must be a whole number above 0/);

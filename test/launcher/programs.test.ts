@@ -95,9 +95,18 @@ await t.test('mistakes give one message with their place', async (t) => {
   }
 });
 
-await t.test('a rank under a wrapper script joins the job, and a lone process is a world of one', async (t) => {
-  const tour = [process.execPath, '--import', 'tsmpi/register', `${ROOT}test/clusters/programs/tour.ts`];
-  t.match(await launch(['-n', 2, ...shell('"$@"; exit $?'), 'sh', ...tour]), { status: 0, stdout: 'sum 3' });
-  t.match(await run(tour), { status: 0, stdout: 'sum 1' });
-  t.match(await run(tour, { env: { OMPI_COMM_WORLD_SIZE: '4' } }), { status: 1, stderr: /cannot find each other/ });
-});
+await t.test(
+  'a rank under a wrapper script joins the job, and a lone process is a world of one',
+  async (t) => {
+    const tour = [process.execPath, '--import', 'tsmpi/register', `${ROOT}test/clusters/programs/tour.ts`];
+    t.match(await launch(['-n', 2, ...shell('"$@"; exit $?'), 'sh', ...tour]), {
+      status: 0,
+      stdout: 'sum 3',
+    });
+    t.match(await run(tour), { status: 0, stdout: 'sum 1' });
+    t.match(await run(tour, { env: { OMPI_COMM_WORLD_SIZE: '4' } }), {
+      status: 1,
+      stderr: /cannot find each other/,
+    });
+  },
+);

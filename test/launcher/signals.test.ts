@@ -52,7 +52,8 @@ await t.test('SIGUSR1 and SIGUSR2 reach the ranks and open no inspector', async 
 });
 
 await t.test('nor in a rank that has no handler', async (t) => {
-  const program = 'console.log("ready"); process.on("SIGUSR2", () => setTimeout(process.exit, 1500)); setInterval(() => {}, 99)';
+  const program =
+    'console.log("ready"); process.on("SIGUSR2", () => setTimeout(process.exit, 1500)); setInterval(() => {}, 99)';
   const job = startJob(['-n', 1, process.execPath, '-e', program]);
   await job.printed(/ready/);
   job.child.kill('SIGUSR1');

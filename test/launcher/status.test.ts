@@ -42,7 +42,8 @@ await t.test('an error that every rank throws is shown once', async (t) => {
 
 await t.test('a failure leaves no process and no file', async (t) => {
   const TMPDIR = t.testdir();
-  const script = 'trap "" TERM; sleep 600 & echo pid $$ pid $!; [ $TSMPI_RANK != 0 ] || { read go; exit 3; }; wait';
+  const script =
+    'trap "" TERM; sleep 600 & echo pid $$ pid $!; [ $TSMPI_RANK != 0 ] || { read go; exit 3; }; wait';
   const job = startJob(['-n', 3, ...shell(script)], { env: { TMPDIR } });
   const pids = pidsIn(await job.printed(/pid/, 6));
   job.child.stdin.end();

@@ -45,7 +45,10 @@ await t.test('closed output ends the job silently with 141', async (t) => {
 });
 
 await t.test('a full disk fails the job', { skip: process.platform !== 'linux' }, async (t) => {
-  t.match(await bash('tsmpirun -n 2 echo x >/dev/full'), { status: 1, stderr: /cannot write the output.*ENOSPC/ });
+  t.match(await bash('tsmpirun -n 2 echo x >/dev/full'), {
+    status: 1,
+    stderr: /cannot write the output.*ENOSPC/,
+  });
 });
 
 await t.test('who reads the input', async (t) => {
@@ -60,7 +63,8 @@ await t.test('who reads the input', async (t) => {
   t.equal((await bash('tsmpirun -n 1 cat <&-')).status, 0, 'closed input');
 });
 
-const noTerminal = (await run(['script', '--version'])).status !== 0 && "util-linux's script is not installed";
+const noTerminal =
+  (await run(['script', '--version'])).status !== 0 && "util-linux's script is not installed";
 
 await t.test('on a terminal', { skip: noTerminal }, async (t) => {
   const onTerminal = (line) => ['script', '-qec', `bash -mc '${line}'`, '/dev/null'];
@@ -77,7 +81,10 @@ await t.test('tags', async (t) => {
   };
   t.same(await tagged('--tag-output'), ['[1,1]<stdout>:out 1', '[1,0]<stderr>:err 0']);
   t.same(await tagged('-l'), ['[1] out 1', '[0] err 0']);
-  t.match((await tagged('--timestamp-output'))[0], /^\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}<stdout>:out \d$/);
+  t.match(
+    (await tagged('--timestamp-output'))[0],
+    /^\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}<stdout>:out \d$/,
+  );
   const { stdout } = await launch(['-l', '-n', 2, 'printf', 'é\\n\\nend']);
   t.same(sortedLines(stdout), ['[0] ', '[0] end', '[0] é', '[1] ', '[1] end', '[1] é']);
 });

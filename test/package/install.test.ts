@@ -70,12 +70,18 @@ await t.test('the package', { skip }, async (t) => {
 
   await succeed(repository, 'ln', '-s', `${ROOT}node_modules`, '.');
   await succeed(repository, 'npm', 'pack');
-  const tarball = join(repository, readdirSync(repository).find((name) => name.endsWith('.tgz'))!);
+  const tarball = join(
+    repository,
+    readdirSync(repository).find((name) => name.endsWith('.tgz'))!,
+  );
 
   await t.test('from npm pack', async (t) => {
     const project = await install('from-tarball', tarball);
     await testPrograms(t, project);
-    t.same(readdirSync(`${project}/node_modules/tsmpi`).filter((name) => /^(test|bench)$/.test(name)), []);
+    t.same(
+      readdirSync(`${project}/node_modules/tsmpi`).filter((name) => /^(test|bench)$/.test(name)),
+      [],
+    );
 
     const mistake = "// @ts-expect-error\nawait queue.reduce(count, 'sum', slice, 'text', 1);";
     writeFileSync(join(project, 'typed.mts'), `${EXAMPLE}${mistake}\npi satisfies number;\n`);
@@ -88,7 +94,9 @@ await t.test('the package', { skip }, async (t) => {
     const project = join(folder, 'from-tarball');
     rmSync(`${project}/node_modules/koffi`, { recursive: true });
     await testPrograms(t, project);
-    const failed = await run(['node_modules/.bin/tsmpirun', '-n', '2', 'sh', '-c', 'exit 3'], { cwd: project });
+    const failed = await run(['node_modules/.bin/tsmpirun', '-n', '2', 'sh', '-c', 'exit 3'], {
+      cwd: project,
+    });
     t.equal(failed.status, 3);
   });
 });

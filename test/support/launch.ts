@@ -27,7 +27,7 @@ export interface Running {
   child: ChildProcessWithoutNullStreams;
   outcome: Promise<Outcome>;
   /** The output so far, as soon as it holds `count` matches of `pattern`. */
-  printed(pattern: RegExp, count?: number): Promise<string>;
+  printed: (pattern: RegExp, count?: number) => Promise<string>;
 }
 
 /** Starts any command. tap's NODE_OPTIONS would slow every Node process and load TypeScript for it. */

@@ -107,7 +107,9 @@ export class Testbed {
   }
 
   async down(): Promise<void> {
-    await Promise.all(this.names.filter((name) => this.#holders.has(name)).map((name) => this.#release(name)));
+    await Promise.all(
+      this.names.filter((name) => this.#holders.has(name)).map((name) => this.#release(name)),
+    );
     await this.#release('switch');
   }
 
