@@ -16,8 +16,8 @@ function createBlockSort(): (table: Table, start: number, end: number) => void {
   const highCounts = new Int32Array(DIGIT + 1);
   /** The rows of `source` in sorted order. */
   const order = new Int32Array(BLOCK);
-  /** The least key and the greatest, as distances from the first. */
-  const range = new Float64Array(2);
+  /** Bounds on the keys: the low and the high word of the lower one, and then of the upper one. */
+  const bounds = new Int32Array(4);
 
   function precedes(a: number, b: number, width: number): boolean {
     if (width === 1) return source[a] < source[b];
@@ -31,46 +31,48 @@ function createBlockSort(): (table: Table, start: number, end: number) => void {
     return true;
   }
 
-  function measureNarrow(rows: number): void {
-    let least = source[0];
+  /** Puts the least and the greatest of one word of the keys in `bounds`. A low word counts as unsigned. */
+  function measure(rows: number, width: number, word: number, flip: number): void {
+    const step = width | 0;
+    const sign = flip | 0;
+    const end = (rows * width) | 0;
+    let least = source[word] ^ sign;
     let most = least;
-    for (let i = 1; i < rows; i++) {
-      const key = source[i];
+    for (let at = word | 0; at < end; at = (at + step) | 0) {
+      const key = source[at] ^ sign;
       if (key >= least && key <= most) continue;
       if (key < least) least = key;
       else most = key;
     }
-    range[0] = least - source[0];
-    range[1] = most - source[0];
+    bounds[word] = least ^ sign;
+    bounds[2 + word] = most ^ sign;
   }
 
-  function measureWide(rows: number): void {
-    const low = source[0];
-    const high = source[1];
-    let least = 0;
-    let most = 0;
-    for (let i = 1; i < rows; i++) {
-      const key = distance(source[2 * i], source[2 * i + 1], low, high);
-      if (key >= least && key <= most) continue;
-      if (key < least) least = key;
-      else most = key;
-    }
-    range[0] = least;
-    range[1] = most;
+  /** Finds `bounds`, and gives their distance. */
+  function measureSpan(rows: number, width: number): number {
+    measure(rows, width, width - 1, 0);
+    if (width === 1) return bounds[2] - bounds[0];
+    bounds[0] = 0;
+    bounds[2] = -1;
+    if (bounds[1] === bounds[3]) measure(rows, 2, 0, 1 << 31);
+    return distance(bounds[2], bounds[3], bounds[0], bounds[1]);
   }
 
-  function takeNarrowDigits(rows: number, least: number, dropped: number): void {
-    for (let i = 0; i < rows; i++) digits[i] = (source[i] - least) >>> dropped;
+  /** For digits that lie within one word of the keys. */
+  function takeDigits(rows: number, width: number, word: number, dropped: number): void {
+    const step = width | 0;
+    const by = dropped | 0;
+    const least = bounds[word];
+    for (let i = 0, at = word | 0; i < rows; i++, at = (at + step) | 0)
+      digits[i] = (source[at] - least) >>> by;
   }
 
-  function takeWideDigits(rows: number, dropped: number): void {
-    const low = source[0];
-    const high = source[1];
-    const least = range[0];
-    const scale = 2 ** -dropped;
-    for (let i = 0; i < rows; i++) {
-      digits[i] = (distance(source[2 * i], source[2 * i + 1], low, high) - least) * scale;
-    }
+  /** For digits that have bits from both words. The lower bound's low word is then 0. */
+  function takeSplitDigits(rows: number, dropped: number): void {
+    const by = dropped | 0;
+    const least = bounds[1];
+    for (let i = 0; i < rows; i++)
+      digits[i] = ((source[2 * i + 1] - least) << (32 - by)) | (source[2 * i] >>> by);
   }
 
   // These loops take two rows a turn, so that the second does not wait for the first one's stores.
@@ -183,17 +185,15 @@ function createBlockSort(): (table: Table, start: number, end: number) => void {
     const { words, width } = table[0];
     source.set(wordsOf(table[0], start, end));
     if (inOrder(rows, width)) return;
-    if (width === 1) measureNarrow(rows);
-    else measureWide(rows);
 
     // The margin is for the rounding of the logarithm.
-    const spanBits = Math.floor(Math.log2(range[1] - range[0]) + 1e-9) + 1;
+    const spanBits = Math.floor(Math.log2(measureSpan(rows, width)) + 1e-9) + 1;
     // Few rows would not repay a scan of every counter.
     const bits = Math.min(spanBits, rows < 512 ? 34 - Math.clz32(rows) : 2 * DIGIT_BITS);
     const dropped = spanBits - bits;
-    const least = (source[0] + range[0]) | 0;
-    if (width === 1) takeNarrowDigits(rows, least, dropped);
-    else takeWideDigits(rows, dropped);
+    if (width === 1 || bounds[1] === bounds[3]) takeDigits(rows, width, 0, dropped);
+    else if (dropped >= 32) takeDigits(rows, 2, 1, dropped - 32);
+    else takeSplitDigits(rows, dropped);
     // An odd row out is paired with one that sorts last.
     if (rows % 2 === 1) digits[rows] = (1 << bits) - 1;
     const values = 1 << Math.min(bits, DIGIT_BITS);
@@ -205,7 +205,7 @@ function createBlockSort(): (table: Table, start: number, end: number) => void {
     if (dropped === 0 && width === 1 && table.length === 1) {
       // The digits are the whole rows.
       keysByLowDigit(rows);
-      keysByHighDigit(rows, least);
+      keysByHighDigit(rows, bounds[0]);
       words.set(source.subarray(0, rows), start);
       return;
     }

@@ -6,13 +6,13 @@ export const MOST_BUCKETS = 1024;
 export const SAMPLES_PER_BUCKET = 8;
 export const GOLDEN_RATIO = 0.6180339887498949;
 const CELLS_PER_BUCKET = 64;
-export const MOST_CELLS = MOST_BUCKETS * CELLS_PER_BUCKET + 2;
+export const MOST_CELLS = MOST_BUCKETS * CELLS_PER_BUCKET + 3;
 /** Well under a block, since a sample is only a guide. */
 const ROWS_PER_BUCKET = 1 << 14;
 
 /**
  * The keys from a least one up fall in cells of 2^`shift` keys each, and a table gives each cell's bucket.
- * Cell 0 takes all keys below those, and the last cell all above.
+ * The least is a multiple of that size. Cell 0 takes all keys below those, and the last cell all above.
  */
 export interface Buckets {
   readonly count: number;
@@ -56,9 +56,12 @@ export function chooseBuckets(sample: Column, count: number): Buckets {
   let shift = 0;
   while (between(first, last) >= count * CELLS_PER_BUCKET * 2 ** shift) shift++;
   const cellSize = 2 ** shift;
-  const lastCell = Math.floor(between(first, last) / cellSize) + 2;
-  const cellOf = (row: number): number =>
-    Math.max(0, Math.min(lastCell, Math.floor(between(first, row) / cellSize) + 1));
+  const leastLow = shift < 32 ? low(first) & -cellSize : 0;
+  const leastHigh = shift < 32 ? high(first) : high(first) & -(2 ** (shift - 32));
+  const cellsUpTo = (row: number): number =>
+    Math.floor(distance(low(row), high(row), leastLow, leastHigh) / cellSize) + 1;
+  const lastCell = cellsUpTo(last) + 1;
+  const cellOf = (row: number): number => Math.max(0, Math.min(lastCell, cellsUpTo(row)));
 
   const ofCell = new Uint16Array(lastCell + 1).fill(count - 1);
   for (let row = 0, filled = 0; row < length;) {
@@ -68,5 +71,5 @@ export function chooseBuckets(sample: Column, count: number): Buckets {
     while (filled < cell) ofCell[filled++] = (before * count) / length;
     ofCell[filled++] = ((before + row) * count) / (2 * length);
   }
-  return { count, leastLow: low(first), leastHigh: high(first), shift, ofCell };
+  return { count, leastLow, leastHigh, shift, ofCell };
 }

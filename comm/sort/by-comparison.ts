@@ -11,7 +11,7 @@ export async function sortByComparison<T>(
   elements: T[],
   compare: Compare<T>,
 ): Promise<T[]> {
-  elements.sort(compare);
+  sortLocally(elements, compare);
   const searches = offsets.slice(1, -1).map((target) => ({
     target,
     start: 0,
@@ -24,7 +24,13 @@ export async function sortByComparison<T>(
     a === undefined || b === undefined ? Number(a === undefined) - Number(b === undefined) : compare(a, b);
   const cuts = await findCuts(comm, searches, elements.length, (index) => elements[index], compareAny);
   // The engine's sort is a merge sort that finds sorted runs by itself.
-  return (await exchangeRanges(comm, elements, cuts)).sort(compare);
+  return sortLocally(await exchangeRanges(comm, elements, cuts), compare);
+}
+
+function sortLocally<T>(elements: T[], compare: Compare<T>): T[] {
+  // The engine's own order is that of strings, and it needs no calls.
+  const strings = compare === naturalOrder && elements.every((element) => typeof element === 'string');
+  return elements.sort(strings ? undefined : compare);
 }
 
 /** Sends each rank the elements from its cut to the next, and joins what arrives in rank order. */

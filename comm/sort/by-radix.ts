@@ -18,7 +18,7 @@ import {
   type Table,
 } from './columns.ts';
 import { findCuts } from './cuts.ts';
-import { KEY_ORDERS } from './key-order.ts';
+import { KEY_ORDERS, type KeyOrder } from './key-order.ts';
 import { sortRows } from './local-sort.ts';
 import { joinRuns, partition } from './partition.ts';
 import { borrowColumn, returnColumn } from './spares.ts';
@@ -43,13 +43,9 @@ export async function sortByRadix<K extends TypedArray>(
   const table = given.map(({ width }) => emptyColumn(length, width));
   const spare = given.map(({ width }) => borrowColumn(length, width));
   const order = KEY_ORDERS[typeOf(keys).name];
-  if (order) {
-    order.encode(given[0].words, table[0].words);
-    given[0] = table[0];
-  }
 
-  const buckets = await agreeOnBuckets(comm, given[0], offsets[comm.size]);
-  const starts = partition(given, spare, table, 0, length, buckets);
+  const buckets = await agreeOnBuckets(comm, given[0], offsets[comm.size], order);
+  const starts = partition(given, spare, table, 0, length, buckets, order);
   const { cuts, firstBuckets } = await cutBuckets(comm, offsets, table, spare, starts);
 
   const counts = await comm.exchange(
@@ -68,7 +64,7 @@ export async function sortByRadix<K extends TypedArray>(
     await exchangeColumn(comm, table[1], cuts, spare[1]);
   }
 
-  sortReceived(spare, counts, table, (start, end) => order?.decode(wordsOf(table[0], start, end)));
+  sortReceived(spare, counts, table, (start, end) => order?.decodeSorted(wordsOf(table[0], start, end)));
   spare.forEach(returnColumn);
   return {
     keys: fromColumn(table[0], typeOf(keys)),
@@ -76,15 +72,19 @@ export async function sortByRadix<K extends TypedArray>(
   };
 }
 
-async function agreeOnBuckets(comm: Communicator, keys: Column, total: number): Promise<Buckets> {
+async function agreeOnBuckets(
+  comm: Communicator,
+  keys: Column,
+  total: number,
+  order?: KeyOrder,
+): Promise<Buckets> {
   const count = bucketCount(total, BUCKETS_PER_RANK * comm.size);
   const length = lengthOf(keys);
   const share = Math.ceil((length / total) * count * SAMPLES_PER_BUCKET);
-  const samples = await comm.allgather(sampleKeys(keys, 0, length, share).words);
-  return chooseBuckets(
-    { words: Int32Array.from(samples.flatMap((words) => [...words])), width: keys.width },
-    count,
-  );
+  const mine = sampleKeys(keys, 0, length, share).words;
+  order?.encode(mine);
+  const into = new Int32Array((count * SAMPLES_PER_BUCKET + 2 * comm.size) * keys.width);
+  return chooseBuckets({ words: await comm.allgather(mine, { into }), width: keys.width }, count);
 }
 
 /** For each rank, and one past the last: its first row here, and the bucket in which that falls. */

@@ -4,8 +4,10 @@ import { BLOCK, workspace } from './workspace.ts';
 type Step = (words: number) => void;
 
 export interface KeyOrder {
-  encode(from: Int32Array, to: Int32Array): void;
-  decode(words: Int32Array): void;
+  encode(words: Int32Array): void;
+  /** Encodes the first words of the workspace's source. */
+  encodeSource: Step;
+  decodeSorted(words: Int32Array): void;
 }
 
 /** By the name of the keys' class. Types that are absent are in order as they stand. */
@@ -49,24 +51,33 @@ function createKeyOrders(): Record<string, KeyOrder> {
     }
   }
 
-  function inBlocks(step: Step, from: Int32Array, to: Int32Array): void {
-    for (let at = 0; at < from.length; at += BLOCK) {
-      const block = from.subarray(at, at + BLOCK);
+  function inBlocks(step: Step, words: Int32Array): void {
+    for (let at = 0; at < words.length; at += BLOCK) {
+      const block = words.subarray(at, at + BLOCK);
       source.set(block);
       step(block.length);
-      to.set(source.subarray(0, block.length), at);
+      block.set(source.subarray(0, block.length));
     }
   }
 
-  const order = (encode: Step, decode = encode): KeyOrder => ({
-    encode: (from, to) => inBlocks(encode, from, to),
-    decode: (words) => inBlocks(decode, words, words),
+  const unsigned = (flip: Step): KeyOrder => ({
+    encode: (words) => inBlocks(flip, words),
+    encodeSource: flip,
+    decodeSorted: (words) => inBlocks(flip, words),
+  });
+
+  const floating = (flip: Step, restore: Step, width: number): KeyOrder => ({
+    ...unsigned(flip),
+    decodeSorted(words) {
+      // Only negative keys have changed, and they come first.
+      if (words[width - 1] < 0) inBlocks(restore, words);
+    },
   });
 
   return {
-    Uint32Array: order((words) => flipSigns(words, 1)),
-    BigUint64Array: order((words) => flipSigns(words, 2)),
-    Float32Array: order(flipSingles, restoreSingles),
-    Float64Array: order(flipDoubles, restoreDoubles),
+    Uint32Array: unsigned((words) => flipSigns(words, 1)),
+    BigUint64Array: unsigned((words) => flipSigns(words, 2)),
+    Float32Array: floating(flipSingles, restoreSingles, 1),
+    Float64Array: floating(flipDoubles, restoreDoubles, 2),
   };
 }

@@ -1,6 +1,7 @@
 // Groups rows by bucket, keeping their order within each.
 import { MOST_BUCKETS, MOST_CELLS, type Buckets } from './buckets.ts';
 import { copyRows, distance, wordsOf, type Table } from './columns.ts';
+import type { KeyOrder } from './key-order.ts';
 import { BLOCK, workspace } from './workspace.ts';
 
 /** Rows that are grouped by bucket already. */
@@ -14,7 +15,8 @@ const groupBlocks = createBlockGrouping();
 
 /**
  * Moves the rows from `start` to `end` of `from`, through the same rows of `spare`, to those of `to`, which
- * may be `from`. Gives the first row of each bucket, and then `end`.
+ * may be `from`. Gives the first row of each bucket, and then `end`. The keys are put in `order`
+ * on the way.
  */
 export function partition(
   from: Table,
@@ -23,8 +25,9 @@ export function partition(
   start: number,
   end: number,
   buckets: Buckets,
+  order?: KeyOrder,
 ): number[] {
-  const runs = groupBlocks(from, spare, start, end, buckets);
+  const runs = groupBlocks(from, spare, start, end, buckets, order);
   const starts = [start];
   joinRuns(spare, runs, buckets.count, to, start, (_, bucketEnd) => starts.push(bucketEnd));
   return starts;
@@ -52,19 +55,29 @@ export function joinRuns(
   }
 }
 
-function createBlockGrouping(): (from: Table, to: Table, start: number, end: number, by: Buckets) => Run[] {
+function createBlockGrouping(): (
+  from: Table,
+  to: Table,
+  start: number,
+  end: number,
+  by: Buckets,
+  order?: KeyOrder,
+) => Run[] {
   const { source, target, digits } = workspace;
   const ofCell = new Uint16Array(MOST_CELLS);
   const counts = new Int32Array(MOST_BUCKETS);
   const next = new Int32Array(MOST_BUCKETS);
 
-  function classifyNarrow(rows: number, least: number, shift: number, cells: number): void {
-    // A key below `least` wraps around to more than this.
-    const span = (Math.min(cells * 2 ** shift, 2 ** 31 - least) - 1) >>> 0;
-    for (let i = 0; i < rows; i++) {
-      const offset = (source[i] - least) >>> 0;
-      digits[i] =
-        ofCell[offset <= span ? ((offset >>> shift) & 0xffff) + 1 : source[i] < least ? 0 : cells + 1];
+  /** For cells that the most significant word of a key decides alone. */
+  function classifyByWord(rows: number, width: number, least: number, shift: number, cells: number): void {
+    const step = width | 0;
+    const by = shift | 0;
+    const first = least >> by;
+    const beyond = (cells + 1) | 0;
+    for (let i = 0, at = step - 1; i < rows; i++, at = (at + step) | 0) {
+      const top = source[at] >> by;
+      const cell = (top - first + 1) | 0;
+      digits[i] = ofCell[top < first ? 0 : cell > 0 && cell < beyond ? cell : beyond];
     }
   }
 
@@ -74,6 +87,16 @@ function createBlockGrouping(): (from: Table, to: Table, start: number, end: num
       const cell = distance(source[2 * i], source[2 * i + 1], low, high) * scale;
       digits[i] = ofCell[cell >= 0 && cell < cells ? (cell | 0) + 1 : cell < 0 ? 0 : cells + 1];
     }
+  }
+
+  function classify(
+    rows: number,
+    width: number,
+    { leastLow, leastHigh, shift, ofCell: { length } }: Buckets,
+  ): void {
+    if (width === 1) classifyByWord(rows, 1, leastLow, shift, length - 2);
+    else if (shift >= 32) classifyByWord(rows, 2, leastHigh, shift - 32, length - 2);
+    else classifyWide(rows, leastLow, leastHigh, shift, length - 2);
   }
 
   function countFours(rows: number): void {
@@ -110,14 +133,23 @@ function createBlockGrouping(): (from: Table, to: Table, start: number, end: num
     }
   }
 
-  function groupBlock(from: Table, to: Table, start: number, rows: number, by: Buckets): Run {
+  function groupBlock(
+    from: Table,
+    to: Table,
+    start: number,
+    rows: number,
+    by: Buckets,
+    order?: KeyOrder,
+  ): Run {
     counts.fill(0);
     for (const [c, column] of from.entries()) {
       const { width } = column;
       source.set(wordsOf(column, start, start + rows));
-      if (c === 0 && width === 1) classifyNarrow(rows, by.leastLow, by.shift, by.ofCell.length - 2);
-      else if (c === 0) classifyWide(rows, by.leastLow, by.leastHigh, by.shift, by.ofCell.length - 2);
-      if (c === 0) count(rows);
+      if (c === 0) {
+        order?.encodeSource(rows * width);
+        classify(rows, width, by);
+        count(rows);
+      }
       rewind(by.count);
       if (width === 1) scatterNarrow(rows);
       else scatterWide(rows);
@@ -126,11 +158,11 @@ function createBlockGrouping(): (from: Table, to: Table, start: number, end: num
     return { start, counts: counts.slice(0, by.count) };
   }
 
-  return (from, to, start, end, by) => {
+  return (from, to, start, end, by, order) => {
     ofCell.set(by.ofCell);
     const runs = [];
     for (let at = start; at < end; at += BLOCK)
-      runs.push(groupBlock(from, to, at, Math.min(BLOCK, end - at), by));
+      runs.push(groupBlock(from, to, at, Math.min(BLOCK, end - at), by, order));
     return runs;
   };
 }

@@ -8,6 +8,9 @@ import { sortByRadix, type Values } from './by-radix.ts';
 /** Rows are counted, and their words addressed, in 32-bit integers. */
 const MOST_PER_RANK = 2 ** 30;
 
+/** Up to this many keys in all, it is quickest for every rank to sort them all. */
+const MOST_GATHERED = 1024;
+
 export type Sortable = TypedArray | readonly unknown[];
 
 export async function sort<T extends Sortable>(
@@ -26,6 +29,10 @@ export async function sort<T extends Sortable>(
     return like(data, await sortByComparison<T[number]>(comm, offsets, [...data], compare ?? naturalOrder));
   }
   const keys = toTyped(data);
+  if (total <= MOST_GATHERED) {
+    const all = await comm.allgather(keys, { into: new (typeOf(keys))(total) });
+    return like(data, all.sort().slice(offsets[comm.rank], offsets[comm.rank + 1]));
+  }
   const countable = keys.BYTES_PER_ELEMENT <= 2 && total >= 256 ** keys.BYTES_PER_ELEMENT / 8;
   if (countable) return like(data, await sortByCounting(comm, offsets, keys as NumberArray));
   return like(data, (await sortByRadix(comm, offsets, keys)).keys);
