@@ -193,6 +193,7 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, { k, move }: 
       const label = labels[row];
       let winner = Math.max(label, 0);
       const home = homes[winner];
+      let winningLane = 0;
       let best = Infinity;
       let own = Infinity;
       let leastSkipped = Infinity;
@@ -220,8 +221,11 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, { k, move }: 
           if (!item.subGroup.reduce(distance <= best, 'any')) continue;
           const here = item.subGroup.reduce(distance, 'min');
           const centre = members[(Math.imul(tile, LANES) + lane) | 0];
-          const first = item.subGroup.reduce(distance === here ? centre : k, 'min');
-          winner = here < best || first < winner ? first : winner;
+          // The lane rides along in the low four bits.
+          const first = item.subGroup.reduce(((distance === here ? centre : k) << 4) | lane, 'min');
+          const wins = here < best || first >> 4 < winner;
+          winner = wins ? first >> 4 : winner;
+          winningLane = wins ? first & 15 : winningLane;
           best = here;
           own = Math.sqrt(best) * up;
         }
@@ -231,8 +235,7 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, { k, move }: 
           return 0;
         }
       }
-      const tied = item.subGroup.reduce(least === best ? 1 : 0, 'sum') > 1;
-      const rival = Math.sqrt(tied ? best : item.subGroup.reduce(least === best ? second : least, 'min'));
+      const rival = Math.sqrt(item.subGroup.reduce(lane === winningLane ? second : least, 'min'));
       labels[row] = winner;
       upper[row] = own;
       lower[row] = (leastSkipped < rival ? leastSkipped : rival) * down;
