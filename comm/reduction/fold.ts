@@ -1,7 +1,8 @@
 // Reduces the same range of several arrays into others, a block at a time.
 import { middleOf } from '../team.ts';
 import { ELEMENT_BYTES } from '../values/parcel.ts';
-import { BLOCK_BYTES, type BlockLoop, type Region, type Workbench } from './workbench.ts';
+import type { Region } from './region.ts';
+import { BLOCK_BYTES, type BlockLoop, type Workbench } from './workbench.ts';
 
 /** What goes to output `i`: the reduction of all the inputs, of those up to `i`, or of those before it. */
 export type Extent = 'total' | 'inclusive' | 'exclusive';
@@ -9,6 +10,7 @@ export type Extent = 'total' | 'inclusive' | 'exclusive';
 export class Fold {
   private readonly bench: Workbench;
   private readonly loop: BlockLoop;
+  private readonly reach: number;
   private readonly elementBytes: number;
   private readonly inputs: readonly Region[];
   /** An output may be the very same elements as the input of its place. */
@@ -25,6 +27,7 @@ export class Fold {
   ) {
     this.bench = bench;
     this.loop = bench.loop(code, type);
+    this.reach = bench.reach(type);
     this.elementBytes = ELEMENT_BYTES[type];
     this.inputs = inputs;
     this.outputs = outputs;
@@ -32,21 +35,35 @@ export class Fold {
 
   /** Works on the bytes from `start` to `end`. */
   run(extent: Extent, start: number, end: number): void {
-    let onBench: Region | undefined;
-    for (const output of this.outputs) if (output !== undefined && output.offset >= 0) onBench = output;
-    for (this.at = start; this.at < end; this.at += BLOCK_BYTES) {
-      this.byteLength = Math.min(BLOCK_BYTES, end - this.at);
-      if (extent === 'total') this.total(onBench);
+    let first: Region | undefined;
+    let outputCount = 0;
+    for (const output of this.outputs) {
+      if (output === undefined) continue;
+      outputCount++;
+      if (output.site <= Math.min(this.reach, first?.site ?? this.reach)) first = output;
+    }
+    // One pass needs nothing to stay in cache.
+    const [a, b] = this.inputs;
+    const isOnePass =
+      extent === 'total' &&
+      first &&
+      outputCount === 1 &&
+      this.inputs.length === 2 &&
+      Math.max(a.site, b.site) <= this.reach;
+    const blockBytes = isOnePass ? end - start : BLOCK_BYTES;
+    for (this.at = start; this.at < end; this.at += blockBytes) {
+      this.byteLength = Math.min(blockBytes, end - this.at);
+      if (extent === 'total') this.total(first);
       else this.prefixes(extent === 'exclusive');
     }
   }
 
-  private total(onBench: Region | undefined): void {
+  private total(first: Region | undefined): void {
     const result = this.subtree(
       0,
       this.inputs.length,
       0,
-      onBench ? onBench.offset + this.at : this.bench.slot(0),
+      first ? first.offset + this.at : this.bench.slot(0),
     );
     for (const output of this.outputs) output?.store(result, this.at, this.byteLength);
   }
@@ -69,7 +86,7 @@ export class Fold {
       const output = outputs[place];
       // The input is read before its output, which may be the same elements, is written.
       const upTo =
-        !isExclusive && output && output.offset >= 0 ? output.offset + at : this.bench.slot(place & 1);
+        !isExclusive && output && output.site <= this.reach ? output.offset + at : this.bench.slot(place & 1);
       if (!isExclusive || place + 1 < inputs.length) {
         this.loop(upTo, before, this.load(place, place & 1), byteLength / this.elementBytes);
       }
@@ -80,7 +97,7 @@ export class Fold {
 
   private load(place: number, slot: number): number {
     const input = this.inputs[place];
-    if (input.offset >= 0) return input.offset + this.at;
+    if (input.site <= this.reach) return input.offset + this.at;
     const to = this.bench.slot(slot);
     input.load(to, this.at, this.byteLength);
     return to;
