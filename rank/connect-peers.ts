@@ -16,6 +16,7 @@ import {
 import { Inbox } from '../comm/lanes/zmq-inbox.ts';
 import { ZmqLane } from '../comm/lanes/zmq.ts';
 import { tuning } from '../comm/tuning.ts';
+import { whyNoLibc } from '../system/libc.ts';
 import { log } from '../system/log.ts';
 import type { Job } from './control/job.ts';
 
@@ -100,6 +101,7 @@ export async function connectPeers(
   const { progress } = engine;
   progress.polled = engine.peers.filter((peer) => peer.isPolled);
   progress.core.setCrowded(abilities.isCrowded);
+  if (!abilities.isCrowded && !isStudied && !whyNoLibc()) progress.core.spareFrom = 0;
   if (rings.length > 0) {
     progress.doorbell = { setAsleep: (asleep) => rings.forEach((ring) => ring.inbound.setAsleep(asleep)) };
   }

@@ -1,15 +1,20 @@
 // Whether a waiting rank should spin or give up its core.
-import { currentProcessor } from '../../system/scheduler.ts';
+import { currentProcessor, yieldProcessor } from '../../system/scheduler.ts';
 import type { RingLane } from '../lanes/ring.ts';
 
 /** About 2 µs of polling, which covers a peer that is in the same call. */
 export const QUICK_POLLS = 128;
+/** Milliseconds. A yield this long has gone to another program, and a sleeper would have been let in sooner. */
+const LONG_YIELD = 0.4;
+const BUSY_FOR = 50;
 
 export class Core {
   /** Whether this host has more ranks than cores. */
   isCrowded = false;
   /** Whether a peer may need this core to answer, so that spinning would only delay it. */
   isContended = false;
+  /** From when nothing else is thought to want this core. */
+  spareFrom = Infinity;
 
   setCrowded(isCrowded: boolean): void {
     this.isContended = this.isCrowded = isCrowded;
@@ -19,6 +24,17 @@ export class Core {
   review(ring: RingLane | undefined): boolean {
     if (ring !== undefined && !this.isCrowded) this.isContended = ring.meetsOn(currentProcessor());
     return this.isContended;
+  }
+
+  isSpare(now: number): boolean {
+    return now >= this.spareFrom;
+  }
+
+  /** Lets ZeroMQ's thread have the core. */
+  lend(now: number): void {
+    yieldProcessor();
+    const after = performance.now();
+    if (after - now > LONG_YIELD) this.spareFrom = after + BUSY_FOR;
   }
 
   get polls(): number {

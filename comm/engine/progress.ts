@@ -35,6 +35,7 @@ const BURST = 0.1;
 /** With a core for each rank, yielding sooner would hand whole time slices to any other busy process. */
 const YIELD_AFTER = 0.04;
 const SPIN_FOR = 5;
+const WATCH_FOR = 1;
 const LINGER_FOR = 0.3;
 /** The most that one poll takes from a peer, so that a sender far ahead is not copied out of its ring. */
 const FRAMES_PER_POLL = 32;
@@ -236,12 +237,21 @@ export class Progress {
     this.wasActive = false;
     if (wasActive) this.lastActive = now;
     const isWaiting = this.expectsSameHost();
-    const patience = isWaiting ? SPIN_FOR : this.tasks.length === 0 && this.doorbell ? LINGER_FOR : 0;
-    if (now - this.lastActive >= patience && !(wasActive && this.doorbell)) return this.sleep();
+    if (now - this.lastActive >= this.patience(isWaiting, now) && !(wasActive && this.doorbell))
+      return this.sleep();
     setImmediate(this.turn);
     if (isWaiting) queueMicrotask(this.queueSpin);
+    else if (this.tasks.length > 0 && this.core.isSpare(now)) this.core.lend(now);
     else if (!wasActive) yieldProcessor();
   };
+
+  /** How long the rank stays awake after the last activity. */
+  private patience(expectsSameHost: boolean, now: number): number {
+    if (expectsSameHost) return SPIN_FOR;
+    // Turning the event loop until ZeroMQ has a message takes half as long as being woken for it.
+    if (this.tasks.length > 0) return this.core.isSpare(now) ? WATCH_FOR : 0;
+    return this.doorbell ? LINGER_FOR : 0;
+  }
 
   private sleep(): void {
     this.isAwake = false;

@@ -15,7 +15,7 @@ import { elementLoop, OPERATORS, type ElementOperator } from './operators.ts';
 import { AddressedRegion, Site, ViewedRegion, type Region } from './region.ts';
 
 /** Blocks stay in the first-level cache. */
-export const BLOCK_BYTES = Number(process.env.BLK ?? 8) * 1024;
+export const BLOCK_BYTES = 16 * 1024;
 /** One for each level of the tree. The odd spacing keeps slots from sharing cache sets. */
 const SLOTS = 20;
 const SLOT_BYTES = BLOCK_BYTES + 1088;
@@ -83,10 +83,9 @@ export class Workbench {
 
   /** From an offset in the heap of a same-host peer. */
   theirs(memory: PeerMemory, offset: number): Region {
-    return new AddressedRegion(this.address, XX, memory.heapAddress + offset - this.address);
+    return new AddressedRegion(this.address, Site.Addressed, memory.heapAddress + offset - this.address);
   }
 }
-const XX = process.env.APART ? Site.Apart : Site.Addressed;
 
 let bench: Workbench | undefined;
 let opening: Promise<Workbench> | undefined;
