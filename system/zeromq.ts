@@ -13,7 +13,11 @@ export interface Keys {
 let loaded: Zeromq | undefined;
 
 export function zeromq(): Zeromq {
-  return (loaded ??= createRequire(import.meta.url)('zeromq') as Zeromq);
+  if (loaded) return loaded;
+  loaded = createRequire(import.meta.url)('zeromq') as Zeromq;
+  // A rank has a socket for each peer that it sends to, and the default allows 1023.
+  loaded.context.maxSockets = 16384;
+  return loaded;
 }
 
 /** How long a connection between hosts may go unanswered before it counts as cut. */

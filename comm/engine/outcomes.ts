@@ -22,6 +22,7 @@ export class Outcomes {
 
   /** Lets go of the arrays, which the program may have dropped. */
   forget(): void {
+    if (this.arrays[this.next] === undefined) return;
     this.arrays.fill(undefined);
     this.promises.fill(NOTHING);
   }

@@ -112,6 +112,7 @@ class ValueOperand implements Operand {
   absorb(other: Parcel, isBefore: boolean): void {
     const { combine } = this;
     this.value = isBefore ? combine(unpack(other), this.value) : combine(this.value, unpack(other));
+    if (this.value instanceof Promise) throw new TypeError('`op` returned a promise: it must not be async');
   }
 
   replace(other: Parcel): void {
