@@ -123,8 +123,11 @@ function bestWidth({ main }: Program, shapes: Shapes): number {
   });
   // A long sum of loads keeps few values at a time, unlike a long formula.
   const formula = operations - 3 * loads;
+  // An update after a search, as in k-means, is often for one lane, but goes through them all.
+  const scatters = carried > 0 && contains(main, ({ op, args }) => op === 'update' && registers(args[0]) > 0);
   const pressure = Math.max(
     carried,
+    scatters ? 3 : 0,
     (formula > 60 ? 3 : formula > 20 ? 2 : 1) * (wide > operations / 3 ? 2 : 1),
   );
   return pressure <= 2 ? 16 : pressure <= 4 ? 8 : NARROWEST;
