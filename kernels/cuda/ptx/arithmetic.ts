@@ -10,7 +10,6 @@ const FORMATS = { f32: { bits: 32, fraction: 23, bias: 127 }, f64: { bits: 64, f
 
 export function operation(code: Code, { op, type, args }: Value, [a, b, c]: Register[]): Register {
   const [{ type: from, range }] = args;
-  const suffix = suffixOf(type);
   if (op in ROUNDINGS) return code.op(`cvt.${ROUNDINGS[op]}.${type}.${type}`, a);
   if (op in SHIFTS) return code.op(SHIFTS[op]!, a, code.op('and.b32', b, 31));
   switch (op) {
@@ -33,13 +32,31 @@ export function operation(code: Code, { op, type, args }: Value, [a, b, c]: Regi
       return code.op(`sqrt.rn.${type}`, a);
     case 'div':
     case 'rem':
-      return code.op(`${op}.${isFloat(type) ? `rn.${type}` : range.min >= 0 ? 'u32' : suffix}`, a, b);
+      if (args[1].op === 'const' && args[1].number > 0 && isInteger(type) && range.min >= 0)
+        return divideByConstant(code, op, a, args[1].number, range.max);
+      if (isInteger(type)) return code.op(`${op}.${range.min >= 0 ? 'u32' : suffixOf(type)}`, a, b);
+      return args[0].op === 'const' && args[0].number === 1
+        ? code.op(`rcp.rn.${type}`, b)
+        : code.op(`div.rn.${type}`, a, b);
     case 'pow2':
     case 'exponent':
       return onExponent(code, op, type as 'f32' | 'f64', a);
     default:
       return combine(code, op, type, a, b, range.nan || args[1].range.nan);
   }
+}
+
+/** Of a u32 up to `most`, by a product with the divisor's inverse, rounded up. The assembler would really divide. */
+function divideByConstant(code: Code, op: Op, x: Register, divisor: number, most: number): Register {
+  const bits = 32 - Math.clz32(divisor - 1);
+  if (divisor === 2 ** bits)
+    return op === 'rem' ? code.op('and.b32', x, divisor - 1) : code.op('shr.u32', x, bits);
+  const inverse = (scale: number): string => `${(1n << BigInt(scale)) / BigInt(divisor) + 1n}`;
+  const quotient =
+    most <= I32_MAX
+      ? code.op('shr.u32', code.op('mul.hi.u32', x, inverse(31 + bits)), bits - 1)
+      : code.op('cvt.u32.u64', code.op('mul.hi.u64', code.op('cvt.u64.u32', x), inverse(64)));
+  return op === 'div' ? quotient : code.op('sub.u32', x, code.op('mul.lo.u32', quotient, divisor));
 }
 
 export function select(code: Code, type: Type, test: Register, a: Register, b: Register): Register {

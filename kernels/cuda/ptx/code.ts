@@ -66,7 +66,7 @@ export class Code {
 
   /** A value that is computed once, as the thread starts. */
   invariant(key: unknown, make: () => Register): Register {
-    if (!this.invariants.has(key)) this.invariants.set(key, this.within('prologue', make));
+    if (!this.invariants.has(key)) this.invariants.set(key, this.within(this.sections.prologue, make));
     return this.invariants.get(key)!;
   }
 
@@ -102,16 +102,18 @@ export class Code {
 
   /** Puts code that seldom runs, and does not come back, out of the way. Gives its label. */
   cold(body: () => void): string {
-    return this.within('cold', () => {
-      const label = this.place();
+    const lines: string[] = [];
+    this.within(lines, () => {
+      this.place();
       body();
-      return label;
     });
+    this.sections.cold.push(...lines);
+    return lines[0].slice(0, -1);
   }
 
-  private within<T>(section: keyof Code['sections'], build: () => T): T {
+  private within<T>(section: string[], build: () => T): T {
     const outer = this.lines;
-    this.lines = this.sections[section];
+    this.lines = section;
     const result = build();
     this.lines = outer;
     return result;

@@ -8,6 +8,7 @@ import {
   isPure,
   mayLeave,
   synchronises,
+  usedValues,
   type Block,
   type Construct,
   type If,
@@ -16,13 +17,17 @@ import {
   type Label,
   type Loop,
   type Region,
+  type Statement,
   type Type,
   type Value,
 } from '../../language/ir.ts';
 import type { Plan } from '../plan.ts';
+import { unrollingOf, type Unrolling } from '../unrolling.ts';
+import { Addresses } from './addresses.ts';
 import { operation } from './arithmetic.ts';
 import { bankOf, type Code, type Register } from './code.ts';
 import type { Frame } from './frame.ts';
+import { Checks } from './indices.ts';
 import { access, clear } from './memory.ts';
 import { acrossLanes, ballot, shuffle } from './sub-groups.ts';
 
@@ -40,6 +45,8 @@ export interface Surroundings {
 export class Emitter {
   readonly code: Code;
   readonly around: Surroundings;
+  readonly checks: Checks;
+  readonly addresses = new Addresses();
   private readonly registers = new Map<Value, Register>();
   /** Where a jump to each label goes, or the label's number if lanes vote on the way. */
   private readonly targets = new Map<Label, string | number>();
@@ -51,19 +58,21 @@ export class Emitter {
   constructor(around: Surroundings) {
     this.around = around;
     this.code = around.frame.code;
+    this.checks = new Checks(around.frame);
     this.heading = this.code.register('b32');
   }
 
   /** `mask` has the lanes of the sub-group, if it runs in step. */
   emit(main: Block, mask?: Register): void {
+    for (const id of usedValues(main)) if (id.op === 'id') this.registers.set(id, this.around.frame.id(id));
     this.construct(main, mask);
   }
 
   get(value: Value): Register {
     const { op, number, type } = value;
-    if (op === 'const') return this.code.constant(number, type);
+    if (op === 'const') return this.addresses.learn(value, [], this.code.constant(number, type));
     if (op === 'input') return this.around.input(number, type);
-    return op === 'id' ? this.around.frame.id(value) : this.registers.get(value)!;
+    return this.registers.get(value)!;
   }
 
   private value(value: Value, mask: Register | undefined): Register | void {
@@ -71,25 +80,34 @@ export class Emitter {
     const { op, args } = value;
     if (op === 'convert' && value.type === 'f32' && args[0].op === 'input')
       return around.input(args[0].number, 'f32');
-    if (value.array) return op === 'clear' ? clear(this, value.array) : access(this, value);
+    if (value.array && op !== 'clear') return access(this, value);
     const operands = args.map((arg) => this.get(arg));
-    if (isPure(value as never)) return operation(code, value, operands);
+    if (isPure(value as Statement))
+      return this.addresses.learn(value, operands, operation(code, value, operands));
+    this.checks.settle();
+    if (value.array) return clear(this, value.array);
     if (synchronises(value)) return around.synchronise!(value, operands, mask);
     if (op === 'result') return around.result(operands[0]);
     if (op === 'noResult') return around.frame.failIf(undefined, around.frame.siteOf(op, value));
     return (op === 'shuffle' ? shuffle : acrossLanes)(around.frame, value, operands, mask!);
   }
 
-  private region({ body, exit }: Region, entry: Register | undefined): void {
+  private statements(body: Statement[], entry: Register | undefined): void {
     let mask = entry;
     for (const statement of body) {
       if (statement.kind !== 'value') {
+        this.checks.settle();
         mask = this.construct(statement, mask);
         continue;
       }
       const result = this.value(statement, mask);
       if (result) this.registers.set(statement, result);
     }
+  }
+
+  private region({ body, exit }: Region, mask: Register | undefined): void {
+    this.addresses.within(() => this.statements(body, mask));
+    this.checks.settle();
     if (!exit) return this.code.emit('exit');
     this.move(exit);
     const target = this.targets.get(exit.label)!;
@@ -99,10 +117,17 @@ export class Emitter {
   }
 
   private move({ label, args }: Jump): void {
+    this.assign(
+      label,
+      args.map((arg) => this.get(arg)),
+    );
+  }
+
+  private assign(label: Label, values: Register[]): void {
     const { code } = this;
     const moves = label.values.map(({ type }) => `mov.${bankOf(type)}`);
     // Round a loop, one variable's new value may be another's old one.
-    const copies = args.map((arg, at) => code.op(moves[at], this.get(arg)));
+    const copies = values.map((value, at) => code.op(moves[at], value));
     copies.forEach((copy, at) => code.emit(moves[at], this.get(label.values[at]), copy));
   }
 
@@ -157,6 +182,8 @@ export class Emitter {
     const mask = entry && code.op('mov.b32', entry);
     this.declare(head);
     this.move({ label: head, args: initial });
+    const unrolling = mask || lookout ? undefined : unrollingOf(loop);
+    if (unrolling) this.unrolled(loop, unrolling);
     const start = code.place();
     lookout?.();
     this.leadingTo(head, !!mask, () => this.region(body, mask));
@@ -164,5 +191,33 @@ export class Emitter {
     const repeats = this.isHeadingTo(head);
     code.emit('mov.b32', mask, ballot(code, repeats, mask));
     code.jump(start, repeats);
+  }
+
+  /** Runs a loop's passes in batches, for as long as there is a whole one left. */
+  private unrolled(
+    { head, body }: Loop,
+    { copies, guard, counter, bound, reach, down, signed }: Unrolling,
+  ): void {
+    const { code, registers } = this;
+    const variables = head.values.map((phi) => this.get(phi));
+    const bind = (values: Register[]): void =>
+      head.values.forEach((phi, at) => registers.set(phi, values[at]));
+    const widened = (value: Value): Register => code.op(`cvt.s64.${signed ? 's32' : 'u32'}`, this.get(value));
+    const limit = code.op('sub.s64', widened(bound), reach);
+    const pass = body.body.filter((statement) => statement !== guard);
+    const batch = (): void => {
+      for (let copy = 0; copy < copies; copy++) {
+        this.statements(pass, undefined);
+        bind(body.exit!.args.map((arg) => this.get(arg)));
+      }
+      this.checks.settle();
+      const last = head.values.map((phi) => this.get(phi));
+      bind(variables);
+      this.assign(head, last);
+    };
+    code.while(
+      () => code.op(`setp.${down ? 'gt' : 'lt'}.s64`, widened(counter), limit),
+      () => this.addresses.within(batch),
+    );
   }
 }

@@ -14,7 +14,7 @@ export interface FaultSite {
 }
 
 export function paddedBytes({ element, length }: KernelArray): number {
-  return Math.ceil((length.number * element.bytes) / 16) * 16;
+  return Math.ceil((length.number * element.bytes || 1) / 16) * 16;
 }
 
 export class Frame {

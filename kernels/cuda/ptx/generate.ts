@@ -71,7 +71,7 @@ export function generate(compiled: Compiled): Generated {
     `.visible .entry ${ENTRY}(.param .align 16 .b8 launch[${baseAt(bands.length, slotsOf(program))}])`,
     `.maxntid ${threads}, 1, 1`,
     '{',
-    `  .local .align 16 .b8 privateMemory[${Math.max(16, frame.bytes.private)}];`,
+    ...(frame.bytes.private > 0 ? [`  .local .align 16 .b8 privateMemory[${frame.bytes.private}];`] : []),
     code.text(),
     '}\n',
   ].join('\n');

@@ -134,7 +134,7 @@ export class Group {
   }
 
   private subGroup(): Register {
-    return this.frame.code.op('div.u32', this.frame.special('tid.x'), SUB_GROUP_SIZE);
+    return this.frame.code.op('shr.u32', this.frame.special('tid.x'), Math.log2(SUB_GROUP_SIZE));
   }
 
   /** Has the sub-group's first lane run a step of the named barriers, and gives all lanes its outcome. */

@@ -1,38 +1,34 @@
 // Loads and stores array elements.
 import type { Element } from '../../elements.ts';
-import { isInteger, type KernelArray, type Value } from '../../language/ir.ts';
-import { I32_MAX, I32_MIN, wholeWithin } from '../../language/range.ts';
+import type { KernelArray, Value } from '../../language/ir.ts';
+import type { Address } from './addresses.ts';
 import { convert } from './arithmetic.ts';
-import type { Code, Operand, Register } from './code.ts';
+import { bankOf, type Code, type Operand, type Register } from './code.ts';
 import type { Emitter } from './emitter.ts';
 import { paddedBytes } from './frame.ts';
-import { toIndex } from './indices.ts';
 import { changed, updateAtomically } from './update.ts';
 
 /** PTX's names for the spaces of the kernel language. */
 const SPACES = { global: 'global', local: 'shared', private: 'local' };
-/** A constant beyond this stays in the index. */
-const MOST_OFFSET = 2 ** 16;
 /** A private array of more bytes is cleared in a loop. */
 const MOST_UNROLLED = 512;
 
 /** An element's place. */
-export interface Place {
+export interface Place extends Address {
   readonly space: string;
-  /** The type of `base`. */
+  /** The bits of `base`. */
   readonly width: 32 | 64;
-  readonly base: Register;
-  readonly offset: number;
 }
 
-export function suffixOfElement({ bytes, min }: Element): string {
+function suffixOfElement({ bytes, min }: Element): string {
   return `${bytes >= 4 ? 'b' : min < 0 ? 's' : 'u'}${8 * bytes}`;
 }
 
 export function access(emitter: Emitter, value: Value): Register | void {
-  const { code, around } = emitter;
+  const { code, around, checks } = emitter;
   const { element, space, written } = value.array!;
   const place = placeOf(emitter, value);
+  if (value.op !== 'load') checks.settle();
   const operands = value.args.slice(1).map((arg) => emitter.get(arg));
   const [address, suffix] = [`[${place.base}+${place.offset}]`, suffixOfElement(element)];
   const store = (stored: Register): void => code.emit(`st.${place.space}.${suffix}`, address, stored);
@@ -40,49 +36,29 @@ export function access(emitter: Emitter, value: Value): Register | void {
   if (value.op === 'update' && !around.plan.exclusive.has(value))
     return updateAtomically(around.frame, value, place, operands, around.plan.ordered);
   const constant = space === 'global' && !written && !around.frame.program.aliased;
-  const old = code.op(`ld.${place.space}${constant ? '.nc' : ''}.${suffix}`, address);
+  const old = code.op(`mov.${bankOf(element.type)}`, 0);
+  const unless = place.wrong && checks.wrong ? `@!${place.wrong} ` : '';
+  code.emit(`${unless}ld.${place.space}${constant ? '.nc' : ''}.${suffix}`, old, address);
   if (value.op === 'update' && value.name !== 'load') store(changed(code, value, old, operands));
   return old;
 }
 
 function placeOf(emitter: Emitter, value: Value): Place {
-  const { code, around } = emitter;
+  const { code, around, checks, addresses } = emitter;
   const array = value.array!;
-  const { bytes } = array.element;
-  const [where] = value.args;
-  const checked = value.checked && !around.trusted ? check(emitter, value) : undefined;
-  // Neighbouring elements share one address, where the sum is sure not to wrap.
-  const [term, shift] = withoutConstant(where);
-  const index =
-    term === where ? (checked ?? convert(code, emitter.get(where), where.type, 'u32')) : emitter.get(term);
-  const local = array.space === 'local';
-  const scale = local ? 'mad.lo.u32' : `mad.wide.${term === where ? 'u32' : 's32'}`;
-  const base = code.op(scale, index, bytes, around.baseOf(array));
-  return { space: SPACES[array.space], width: local ? 32 : 64, base, offset: shift * bytes };
-}
-
-function withoutConstant(index: Value): [Value, number] {
-  const { op, type, args } = index;
-  if (!isInteger(type) || (op !== 'add' && op !== 'sub')) return [index, 0];
-  const [term, { op: kind, number }] = op === 'add' && args[0].op === 'const' ? args.toReversed() : args;
-  const splits =
-    kind === 'const' &&
-    Math.abs(number) <= MOST_OFFSET &&
-    wholeWithin(term.range, I32_MIN + MOST_OFFSET, I32_MAX - MOST_OFFSET);
-  return splits ? [term, op === 'add' ? number : -number] : [index, 0];
-}
-
-function check(emitter: Emitter, value: Value): Register {
-  const { code } = emitter;
-  const { frame } = emitter.around;
   const [where] = value.args;
   const given = emitter.get(where);
-  let limit = frame.lengthOf(value.array!);
-  // Only an array of bytes can be long enough to take in a negative index.
-  if (where.type === 'i32' && value.array!.element.bytes === 1) limit = code.op('min.u32', limit, 2 ** 31);
-  const [index, wrong] = toIndex(code, given, where.type, limit);
-  frame.failIf(wrong, frame.siteOf('badIndex', value), () => [convert(code, given, where.type, 'f64')]);
-  return index;
+  // The proof that an index is right may rest on any earlier one.
+  const [index, wrong] =
+    value.checked && !around.trusted
+      ? checks.add(value, given)
+      : [convert(code, given, where.type, 'u32'), checks.wrong];
+  const width = array.space === 'local' ? 32 : 64;
+  const address = addresses.of(array, index, wrong, () => {
+    const offset = code.op(`mul.${width === 32 ? 'lo' : 'wide'}.u32`, index, array.element.bytes);
+    return code.op(`add.s${width}`, around.baseOf(array), offset);
+  });
+  return { ...address, wrong: checks.either(address.wrong, wrong), space: SPACES[array.space], width };
 }
 
 /** Zeroes a private array. */
