@@ -1,7 +1,7 @@
 // The GPU that this process uses: its context, its memory and its modules.
 import { koffi } from '../../system/libc.ts';
 import { Driver, Status, type Address, type Handle } from './driver.ts';
-import { FaultRecord, Mailbox, MOST_PARAMETER_BYTES } from './layout.ts';
+import { Mailbox, MOST_PARAMETER_BYTES, Scratch } from './layout.ts';
 
 const Attribute = { multiprocessors: 16, major: 75, minor: 76, sharedBytes: 97 };
 const MAX_DYNAMIC_SHARED_BYTES = 8;
@@ -28,7 +28,7 @@ export class Gpu {
   readonly mostPartials: number;
   readonly parameters: Pinned;
   readonly mailbox: Pinned;
-  readonly record: Address;
+  readonly scratch: Address;
   private readonly modules = new FinalizationRegistry<Handle>((module) =>
     this.driver.raw.cuModuleUnload(module),
   );
@@ -61,9 +61,9 @@ export class Gpu {
     this.mostPartials = BLOCKS_PER_MULTIPROCESSOR * this.multiprocessors;
     driver.call('cuCtxSetCurrent', driver.handle('cuDevicePrimaryCtxRetain', device));
     this.parameters = this.pin(MOST_PARAMETER_BYTES + LOG_BYTES);
-    this.mailbox = this.pin(Mailbox.partials + 8 * this.mostPartials);
-    this.record = this.allocate(FaultRecord.bytes);
-    this.zero(this.record, FaultRecord.bytes);
+    this.mailbox = this.pin(Mailbox.bytes);
+    this.scratch = this.allocate(Scratch.partials + 8 * this.mostPartials);
+    this.zero(this.scratch, Scratch.partials);
   }
 
   private pin(bytes: number): Pinned {

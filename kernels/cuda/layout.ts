@@ -6,8 +6,8 @@ export const MOST_PARAMETER_BYTES = 4096;
 
 /** Offsets among the parameters. */
 export const Parameter = {
-  /** The address of the fault record, on the device. */
-  record: 0,
+  /** The address of the scratch memory, on the device. */
+  scratch: 0,
   /** The address of the mailbox, on the host. */
   mailbox: 8,
   /** The part's size along each axis, as u32. */
@@ -40,15 +40,16 @@ export function slotsOf({ arrays }: Program): number {
 export const Mailbox = {
   /** Not 0 once a work-item is at fault. */
   fault: 0,
-  /** Each block's share of a reduction, as f64. */
-  partials: 64,
+  /** Of a reduction, as f64. */
+  result: 8,
+  bytes: 16,
 } as const;
 
 /** The most numbers that describe a fault. */
 export const MOST_EVIDENCE = 4;
 
 /**
- * Offsets in the fault record, which starts as zeros. The first site at fault claims it. Each later entry has 32 bits
+ * Offsets in the fault record, with which the scratch memory starts. The first site at fault claims it. Each later entry has 32 bits
  * of data below the complement of a thread's place in the part, so that an atomic maximum keeps the lowest thread's.
  */
 export const FaultRecord = {
@@ -58,4 +59,12 @@ export const FaultRecord = {
   /** For each sub-group of a group in deadlock, the site at which it waits. */
   waits: 8 + 16 * MOST_EVIDENCE,
   bytes: 1024,
+} as const;
+
+/** Offsets in the scratch memory. All before the partial results is zero when a launch starts. */
+export const Scratch = {
+  /** How many blocks of a reduction have left their result, which goes back to 0 with the last. */
+  arrived: FaultRecord.bytes,
+  /** Eight bytes for each block. */
+  partials: FaultRecord.bytes + 128,
 } as const;

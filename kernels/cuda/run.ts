@@ -3,12 +3,12 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import type { Launch } from '../device.ts';
 import { Faults } from '../faults.ts';
 import type { Part } from '../language/footprints.ts';
-import { combinerOf, identityOf, volumeOf, type Combiner, type Program } from '../language/ir.ts';
+import { combinerOf, volumeOf, type Combiner, type Program } from '../language/ir.ts';
 import { errorIn } from './fault-record.ts';
 import type { Form, Forms } from './forms.ts';
 import type { Gpu } from './gpu.ts';
 import { gridOf, nextPart, type Grid } from './grid.ts';
-import { baseAt, FaultRecord, inputAt, Mailbox, NUMBER, originAt, Parameter } from './layout.ts';
+import { baseAt, FaultRecord, inputAt, Mailbox, NUMBER, originAt, Parameter, Scratch } from './layout.ts';
 import { Staging } from './staging.ts';
 
 /** How long the event loop may go without a turn. */
@@ -35,26 +35,26 @@ export class Runner {
   /** The list of the kernel's parameters, of which there is one. */
   private readonly list: BigUint64Array;
   private readonly fault: Uint32Array;
-  private readonly partials: Float64Array;
+  private readonly result: Float64Array;
   /** The time spent waiting since the event loop last turned, which a run of short launches adds up too. */
   private busyMs = 0;
 
   constructor(gpu: Gpu) {
-    const { parameters, mailbox, record } = gpu;
+    const { parameters, mailbox, scratch } = gpu;
     this.gpu = gpu;
     this.staging = new Staging(gpu);
     this.parameters = new DataView(parameters.buffer);
     this.list = BigUint64Array.of(parameters.address);
     this.fault = new Uint32Array(mailbox.buffer, Mailbox.fault, 1);
-    this.partials = new Float64Array(mailbox.buffer, Mailbox.partials);
-    this.parameters.setBigUint64(Parameter.record, BigInt(record), true);
+    this.result = new Float64Array(mailbox.buffer, Mailbox.result, 1);
+    this.parameters.setBigUint64(Parameter.scratch, BigInt(scratch), true);
     this.parameters.setBigUint64(Parameter.mailbox, mailbox.address, true);
   }
 
   async run(forms: Forms, launch: Launch): Promise<number> {
     const { gpu, staging } = this;
     const { program } = forms.general.compiled;
-    const total = new Total(program);
+    let total = 0;
     try {
       staging.copyIn(forms.general.compiled, launch);
       for (let done = 0; done < volumeOf(launch.extent);) {
@@ -68,7 +68,8 @@ export class Runner {
         this.busyMs += spent;
         forms.account(form, Math.max(0, spent - LATENCY_MS));
         if (this.fault[0] !== 0) throw this.takeFault(form, launch, part, grid);
-        if (program.reduction) total.add(this.partials, volumeOf(grid.blocks));
+        if (program.reduction)
+          total = done ? COMBINE[combinerOf(program.reduction)](total, this.result[0]) : this.result[0];
         done += volumeOf(grid.counts);
       }
       staging.copyOut();
@@ -76,7 +77,7 @@ export class Runner {
       staging.end();
     }
     if (this.busyMs > TURN_MS) this.busyMs = await nextTurn(0);
-    return total.result();
+    return total;
   }
 
   /** The launch's arrays are in the slots of `general`, of whose tables another form may need fewer. */
@@ -137,44 +138,10 @@ export class Runner {
   ): Error {
     const { gpu } = this;
     const record = new Uint32Array(FaultRecord.bytes / 4);
-    gpu.copyOut(record, gpu.record);
-    gpu.zero(gpu.record, FaultRecord.bytes);
+    gpu.copyOut(record, gpu.scratch);
+    gpu.zero(gpu.scratch, Scratch.partials);
     this.fault[0] = 0;
     const groupSize = program.local ? volumeOf(program.local) : 1;
     return errorIn(record, generated.sites, new Faults(program, launch), { first, counts, groupSize });
-  }
-}
-
-/** Combines the blocks' results. */
-class Total {
-  private readonly combiner: Combiner;
-  private total: number;
-  /** What rounding has taken from a sum. */
-  private lost = 0;
-
-  constructor({ reduction = 'sum' }: Program) {
-    this.combiner = combinerOf(reduction);
-    this.total = identityOf(this.combiner, 'f64');
-  }
-
-  add(partials: Float64Array, count: number): void {
-    let { total, lost } = this;
-    if (this.combiner === 'add') {
-      for (let at = 0; at < count; at++) {
-        // Knuth's two-sum.
-        const [before, term] = [total, partials[at]];
-        total += term;
-        const taken = total - before;
-        lost += before - (total - taken) + (term - taken);
-      }
-    } else {
-      const combine = COMBINE[this.combiner];
-      for (let at = 0; at < count; at++) total = combine(total, partials[at]);
-    }
-    [this.total, this.lost] = [total, lost];
-  }
-
-  result(): number {
-    return this.lost && Number.isFinite(this.total) ? this.total + this.lost : this.total;
   }
 }

@@ -5,6 +5,8 @@ import { baseAt, FaultRecord, inputAt, Mailbox, NUMBER, originAt, Parameter } fr
 import { combine, convert } from './arithmetic.ts';
 import { bankOf, Code, type Operand, type Register } from './code.ts';
 
+export const AXES = ['x', 'y', 'z'];
+
 export type FaultKind =
   'badIndex' | 'badLane' | 'noResult' | 'divergent' | 'disagreeing' | 'badBarrier' | 'deadlock';
 
@@ -155,7 +157,7 @@ export class Frame {
   }
 
   inRecord(offset: number): string {
-    return `[${this.parameter(Parameter.record, 'b64')}+${offset}]`;
+    return `[${this.parameter(Parameter.scratch, 'b64')}+${offset}]`;
   }
 
   /** Makes a loop's code that, every so many passes, ends the thread if any other is at fault. */

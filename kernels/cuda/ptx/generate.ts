@@ -1,16 +1,15 @@
 // Makes a program's PTX module: the kernel's body, within what finds its work-items and gathers their results.
 import { SUB_GROUP_SIZE } from '../../kernel.ts';
 import type { Compiled } from '../../language/compile.ts';
-import { combinerOf, identityOf, resultType, walk, type Program } from '../../language/ir.ts';
-import { baseAt, Mailbox, Parameter, slotsOf } from '../layout.ts';
+import { walk, type Program } from '../../language/ir.ts';
+import { baseAt, slotsOf } from '../layout.ts';
 import { plan, type Plan } from '../plan.ts';
-import { combine, convert } from './arithmetic.ts';
-import { bankOf, type Register } from './code.ts';
+import type { Register } from './code.ts';
 import { Emitter } from './emitter.ts';
-import { Frame, type FaultSite } from './frame.ts';
+import { AXES, Frame, type FaultSite } from './frame.ts';
 import { Group } from './groups.ts';
+import { Total } from './total.ts';
 
-const AXES = ['x', 'y', 'z'];
 export const ENTRY = 'run';
 /** The threads of a block, unless it is one work-group. */
 export const BLOCK_SIZE = 256;
@@ -36,7 +35,7 @@ export function generate(compiled: Compiled): Generated {
     !own.barriers && groupSize % SUB_GROUP_SIZE === 0 && !arrays.some(({ space }) => space === 'local');
   const threads = !local ? BLOCK_SIZE : packs ? Math.max(groupSize, BLOCK_SIZE) : groupSize;
   const group = local && new Group(frame, own);
-  const total = reduction && new Total(frame);
+  const total = reduction && new Total(frame, threads);
   const workItem = (): void => {
     const emitter = new Emitter({
       frame,
@@ -57,7 +56,7 @@ export function generate(compiled: Compiled): Generated {
   if (total) {
     const row = (): void => axes[0].loop(workItem, isShort(program) ? UNROLLED.copies : 1);
     used.slice(1).reduce((inner, axis) => () => axis.loop(inner, 1), row)();
-    total.deliver(threads);
+    total.deliver();
   } else {
     for (const axis of used) axis.leaveIfBeyond();
     workItem();
@@ -139,68 +138,5 @@ class Axis {
         },
       );
     }
-  }
-}
-
-/** A thread's share of a reduction. The grouping of terms rests on the grid alone, so it is the same on every run. */
-class Total {
-  private readonly frame: Frame;
-  private readonly name;
-  private readonly type;
-  private readonly own: Register;
-
-  constructor(frame: Frame) {
-    const { code, program } = frame;
-    this.frame = frame;
-    this.name = combinerOf(program.reduction!);
-    this.type = resultType(program);
-    this.own = code.op(
-      `mov.${bankOf(this.type)}`,
-      code.constant(identityOf(this.name, this.type), this.type),
-    );
-  }
-
-  add(term: Register): void {
-    const { code } = this.frame;
-    code.emit(`mov.${bankOf(this.type)}`, this.own, combine(code, this.name, this.type, this.own, term));
-  }
-
-  /** Folds the block's shares in local memory, and sends the result to the host. */
-  deliver(mostThreads: number): void {
-    const { frame, name } = this;
-    const { code } = frame;
-    const type = this.type === 'bool' ? 'i32' : this.type;
-    const bank = bankOf(type);
-    const linear = (index: string, size: string): Register => {
-      const [x, y, z] = AXES.map((axis) => frame.special(`${index}.${axis}`));
-      const row = code.op('mad.lo.u32', z, frame.special(`${size}.y`), y);
-      return code.op('mad.lo.u32', row, frame.special(`${size}.x`), x);
-    };
-    const thread = linear('tid', 'ntid');
-    const threads = AXES.map((axis) => frame.special(`ntid.${axis}`)).reduce((a, b) =>
-      code.op('mul.lo.u32', a, b),
-    );
-    const slot = code.op('mad.lo.u32', thread, 8, code.op('mov.u32', 'localMemory'));
-    const share = code.op(`mov.${bank}`, convert(code, this.own, this.type, type));
-    code.emit('barrier.sync', 0);
-    code.emit(`st.shared.${bank}`, `[${slot}]`, share);
-    for (let half = 2 ** Math.ceil(Math.log2(mostThreads)) / 2; half >= 1; half /= 2) {
-      code.emit('barrier.sync', 0);
-      const lower = code.op('setp.lt.u32', thread, half);
-      code.if(code.op('setp.lt.and.u32', code.op('add.u32', thread, half), threads, lower), () => {
-        const other = code.op(`ld.shared.${bank}`, `[${slot}+${8 * half}]`);
-        code.emit(`mov.${bank}`, share, combine(code, name, type, share, other));
-        code.emit(`st.shared.${bank}`, `[${slot}]`, share);
-      });
-    }
-    code.if(code.op('setp.eq.u32', thread, 0), () => {
-      const partial = code.op(
-        'mad.wide.u32',
-        linear('ctaid', 'nctaid'),
-        8,
-        frame.parameter(Parameter.mailbox, 'b64'),
-      );
-      code.emit('st.global.f64', `[${partial}+${Mailbox.partials}]`, convert(code, share, type, 'f64'));
-    });
   }
 }

@@ -127,7 +127,7 @@ export class Group {
     const { code } = frame;
     const site = frame.siteOf('deadlock', call);
     frame.failIf(condition, (this.deadlock ||= site), () => {
-      const entry = code.op('mad.wide.u32', this.subGroup(), 8, frame.parameter(Parameter.record, 'b64'));
+      const entry = code.op('mad.wide.u32', this.subGroup(), 8, frame.parameter(Parameter.scratch, 'b64'));
       frame.note(`[${entry}+${FaultRecord.waits}]`, frame.rank(0), code.constant(site, 'u32'));
       return [];
     });

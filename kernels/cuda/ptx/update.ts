@@ -10,8 +10,8 @@ import { eachLane, fromLane, lowestLane } from './sub-groups.ts';
 const ATOMS: Record<string, string> = { exchange: 'exch', compareExchange: 'cas' };
 /** The hardware's f32 sum in global memory takes subnormal numbers for 0. With a term this large, none matters. */
 const LEAST_TERM = 2 ** -100;
-/** In nanoseconds, between attempts at a contended element. */
-const PAUSE = { least: 32, most: 2 ** 18 };
+/** The bounds of the longest wait between attempts at a contended element, in cycles. */
+const PAUSE = { least: 2 ** 10, most: 2 ** 24 };
 
 /** What an update makes of an element. */
 export function changed(
@@ -52,23 +52,25 @@ export function updateAtomically(
   const word = new Word(code, element, place, ordered);
   if (name === 'load') return word.element(word.load());
   const { type } = args[1];
-  const instruction =
-    name === 'add' ? `add.${isInteger(element.type) ? 'u32' : element.type}` : `${ATOMS[name] ?? name}.b32`;
-  const flushes = element.type === 'f32' && place.space === 'global';
-  if (element.bytes < 4 || (isInteger(element.type) && type === 'f32'))
-    return swap(frame, update, word, operands);
-  const sameType = type === element.type || isInteger(type);
-  if (sameType && !flushes) return word.atom(instruction, ...operands);
+  const integer = isInteger(element.type);
+  const instruction = name === 'add' ? `add.${integer ? 'u32' : element.type}` : `${ATOMS[name] ?? name}.b32`;
+  if (element.bytes < 4 || (integer && type === 'f32')) return swap(frame, update, word, operands);
+  if (isInteger(type) || element.type === 'f64' || (type === 'f32' && place.space === 'shared'))
+    return word.atom(instruction, ...operands);
 
   const term = convert(code, operands[0], type, element.type);
-  const tests = [
-    ...(sameType ? [] : [code.op(`setp.eq.${type}`, convert(code, term, element.type, type), operands[0])]),
-    ...(flushes ? [code.op('setp.geu.f32', code.op('abs.f32', term), literal(LEAST_TERM, 'f32'))] : []),
-  ];
-  const direct = tests.reduce((a, b) => code.op('and.pred', a, b));
-  const [old, move] = [code.register(bankOf(element.type)), `mov.${bankOf(element.type)}`];
-  code.if(direct, () => code.emit(move, old, word.atom(instruction, term)));
-  code.if(code.op('not.pred', direct), () => code.emit(move, old, swap(frame, update, word, operands)));
+  const direct = integer
+    ? code.op('setp.eq.f64', convert(code, term, element.type, type), operands[0])
+    : code.op('setp.geu.f32', code.op('abs.f32', term), literal(LEAST_TERM, 'f32'));
+  const old = code.register('b32');
+  code.if(direct, () => {
+    code.emit('mov.b32', old, word.atom(instruction, term));
+    if (integer || type === 'f32') return;
+    // Rounding the term first may have changed the last bit. That is mended, unless another sum has built on it already.
+    const [stored, right] = [code.op('add.rn.f32', old, term), changed(code, update, old, operands)];
+    code.if(code.op('setp.ne.b32', stored, right), () => word.atom('cas.b32', stored, right));
+  });
+  code.if(code.op('not.pred', direct), () => code.emit('mov.b32', old, swap(frame, update, word, operands)));
   return old;
 }
 
@@ -158,9 +160,19 @@ function swap(frame: Frame, update: Value, word: Word, operands: Register[]): Re
     code.emit('mov.pred', missed, word.missesSwap(seen, next)),
   );
   code.jump(end, `!${code.op('vote.sync.any.pred', missed, peers)}`);
-  code.emit('nanosleep.u32', pause);
+  waitUpTo(code, pause);
   code.emit('min.u32', pause, code.op('shl.b32', pause, 1), PAUSE.most);
   code.jump(again);
   code.place(end);
   return word.element(found);
+}
+
+/** Waits for a random number of cycles below `most`. One sleep may be far shorter than it is asked to be. */
+function waitUpTo(code: Code, most: Register): void {
+  const start = code.op('mov.u32', '%clock');
+  const cycles = code.op('mul.hi.u32', code.op('mul.lo.u32', start, 0x9e3779b9), most);
+  code.while(
+    () => code.op('setp.lt.u32', code.op('sub.u32', code.op('mov.u32', '%clock'), start), cycles),
+    () => code.emit('nanosleep.u32', code.op('shr.u32', cycles, 3)),
+  );
 }
