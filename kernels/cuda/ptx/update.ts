@@ -11,7 +11,7 @@ const ATOMS: Record<string, string> = { exchange: 'exch', compareExchange: 'cas'
 /** The hardware's f32 sum in global memory takes subnormal numbers for 0. With a term this large, none matters. */
 const LEAST_TERM = 2 ** -100;
 /** The bounds of the longest wait between attempts at a contended element, in cycles. */
-const PAUSE = { least: 2 ** 10, most: 2 ** 24 };
+const PAUSE = { least: 2 ** 10, most: 2 ** 18 };
 
 /** What an update makes of an element. */
 export function changed(
