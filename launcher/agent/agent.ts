@@ -1,4 +1,5 @@
 // Owns one host's ranks: starts them, relays their output and their news, and ends them.
+import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Hub } from '../../rank/control/hub.ts';
@@ -72,6 +73,7 @@ export class Agent implements AgentHandle {
 
   async #start(plan: Plan): Promise<void> {
     if (!plan.ranks.length) return;
+    checkFileLimit(plan);
     const cores = plan.bindToCores ? coresToBindTo(plan.host) : undefined;
     const folder = createSocketFolder();
     this.#reaper = new Reaper(folder);
@@ -172,6 +174,17 @@ export class Agent implements AgentHandle {
     this.#countUnprinted(-Infinity);
     if (!(await closesSoon())) for (const stream of this.#outputStreams()) stream.destroy();
     await closed;
+  }
+}
+
+/** ZeroMQ aborts a process that runs out of descriptors. A rank takes three pipes and two connections at most. */
+function checkFileLimit({ host, ranks }: Plan): void {
+  if (process.platform !== 'linux') return;
+  const limit = Number(/^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1]);
+  const needed = 64 + 5 * ranks.length;
+  if (limit < needed) {
+    const problem = `${ranks.length} ranks on ${host} need ${needed} open files, and \`ulimit -n\` is ${limit}`;
+    throw new LaunchError(Status.failed, problem);
   }
 }
 

@@ -1,7 +1,7 @@
 // A job's exit status and its one message, for each way to go wrong.
 import { readdirSync, writeFileSync } from 'node:fs';
 import t from 'tap';
-import { launch, shell, startJob } from '../support/launch.ts';
+import { launch, run, shell, startJob, TSMPIRUN } from '../support/launch.ts';
 import { pidsIn, stateOf } from '../support/processes.ts';
 
 const FAIL = 'test/launcher/programs/fail.ts';
@@ -68,6 +68,15 @@ await t.test('a program that cannot start', async (t) => {
   }
   const outcome = await launch(['-n', 1, 'echo', 'ran', ':', '-n', 1, 'absent'], { cwd });
   t.match(outcome, { status: 127, stdout: /^$/ }, 'nothing starts if one program is missing');
+});
+
+await t.test('too few descriptors are refused', { skip: process.platform !== 'linux' }, async (t) => {
+  const limited = [...shell('ulimit -n 100; exec "$@"'), 'sh', process.execPath, TSMPIRUN];
+  t.match(await run([...limited, '-n', '25', 'pi']), {
+    status: 1,
+    stderr: /^tsmpirun: .*ulimit -n. is 100\n$/,
+  });
+  t.match(await run([...limited, '-n', '7', '--stdin', 'all', 'pi']), { status: 0, stderr: /^$/ });
 });
 
 await t.test('a timeout says what each rank was doing', async (t) => {
