@@ -166,5 +166,5 @@ function checked(kernel: unknown): Kernel {
 
 function atLeastOne(geometry: Geometry): Geometry {
   const { global, local } = geometry;
-  return global.includes(0) ? { global: local ?? [1, 1, 1], local } : geometry;
+  return global[0] * global[1] * global[2] === 0 ? { global: local ?? [1, 1, 1], local } : geometry;
 }

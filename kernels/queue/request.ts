@@ -75,10 +75,9 @@ export function sameSignature(a: Signature, b: Signature): boolean {
     return false;
   if (a.local && b.local ? a.local.some((side, axis) => side !== b.local![axis]) : a.local !== b.local)
     return false;
-  return (
-    a.parameters.length === b.parameters.length &&
-    a.parameters.every((own, at) => sameParameter(own, b.parameters[at]))
-  );
+  if (a.parameters.length !== b.parameters.length) return false;
+  for (let at = 0; at < a.parameters.length; at++) if (!sameParameter(a.parameters[at], b.parameters[at])) return false;
+  return true;
 }
 
 function sameParameter(a: Parameter, b: Parameter): boolean {
@@ -88,7 +87,11 @@ function sameParameter(a: Parameter, b: Parameter): boolean {
 
 /** Whether an array in one of the `written` slots overlaps another. */
 export function anyOverlap(arrays: Launch['arrays'], written: number[]): boolean {
-  return written.some((slot) => arrays.some((other, at) => at !== slot && overlap(arrays[slot], other)));
+  for (let each = 0; each < written.length; each++) {
+    const slot = written[each];
+    for (let at = 0; at < arrays.length; at++) if (at !== slot && overlap(arrays[slot], arrays[at])) return true;
+  }
+  return false;
 }
 
 function overlap(a: Launch['arrays'][number], b: Launch['arrays'][number]): boolean {

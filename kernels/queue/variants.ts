@@ -1,11 +1,12 @@
 // The compiled forms of each kernel on one device, and the choice among them for a launch.
 import type { Device, DeviceMemory, Executable, Launch } from '../device.ts';
-import type { Kernel } from '../kernel.ts';
+import type { Kernel, ReduceOp } from '../kernel.ts';
 import { inBand } from '../language/bands.ts';
 import { compile, type Compiled } from '../language/compile.ts';
 import { volumeOf, type Triple } from '../language/ir.ts';
 import type { Signature } from '../language/signature.ts';
 import { readSource, type Source } from '../language/source.ts';
+import type { Geometry } from './range.ts';
 import { anyOverlap, requestOf, sameSignature, type Request } from './request.ts';
 
 /** After so many compilations for the values of one input, the next allows for nearly any. */
@@ -25,6 +26,16 @@ interface Variant {
 /** A kernel's outer names are read once, for all devices. */
 const sources = new WeakMap<Kernel, Source>();
 
+function isAlike(variant: Variant, { signature, arrays }: Request): boolean {
+  return sameSignature(variant.signature, signature) && variant.signature.aliased === anyOverlap(arrays, variant.written);
+}
+
+function serves(variant: Variant, request: Request): boolean {
+  const { bands } = variant.compiled;
+  for (let at = 0; at < bands.length; at++) if (!inBand(bands[at], request.inputs[at])) return false;
+  return isAlike(variant, request);
+}
+
 export class Compiler {
   private readonly device: Device;
   /** Most recently used first. */
@@ -35,11 +46,10 @@ export class Compiler {
   }
 
   /** The code for a launch, and the launch as the device takes it. */
-  prepare(
-    ...call: Parameters<typeof requestOf> extends [Device, ...infer Rest] ? Rest : never
-  ): [Executable, Launch] {
-    const request = requestOf(this.device, ...call);
-    const { executable, compiled, tables } = this.variantFor(call[1], request);
+  prepare(geometry: Geometry, kernel: Kernel, op: ReduceOp | undefined, args: unknown[]): [Executable, Launch] {
+    const request = requestOf(this.device, geometry, kernel, op, args);
+    const known = this.variants.get(kernel)?.list[0];
+    const { executable, compiled, tables } = known && serves(known, request) ? known : this.variantFor(kernel, request);
     const { local, flat } = compiled.program;
     const { global } = request.geometry;
     const items: Triple = flat ? [volumeOf(global), 1, 1] : global;
@@ -59,16 +69,11 @@ export class Compiler {
     let known = this.variants.get(kernel);
     if (!known) this.variants.set(kernel, (known = { list: [], misses: [], pins: 0 }));
     const { list, misses } = known;
-    const alike = (variant: Variant): boolean =>
-      sameSignature(variant.signature, signature) &&
-      variant.signature.aliased === anyOverlap(arrays, variant.written);
-    const found = list.findIndex(
-      (variant) => alike(variant) && variant.compiled.bands.every((band, at) => inBand(band, inputs[at])),
-    );
+    const found = list.findIndex((variant) => serves(variant, request));
     if (found > 0) list.unshift(...list.splice(found, 1));
     if (found >= 0) return list[0];
 
-    list.find(alike)?.compiled.bands.forEach((band, at) => {
+    list.find((variant) => isAlike(variant, request))?.compiled.bands.forEach((band, at) => {
       if (!inBand(band, inputs[at])) misses[at] = (misses[at] ?? 0) + 1;
     });
     const unsettled = new Set([...inputs.keys()].filter((at) => misses[at] >= MOST_MISSES));

@@ -85,6 +85,11 @@ export function isWide(code: Code): boolean {
   return code.op === 'select' ? isWide(code.args[0]) : code.op.startsWith('i64.');
 }
 
+/** A sum in the size of `a`. An i32 counts as unsigned. */
+export function plus(a: Code, b: Code): Instruction {
+  return isWide(a) ? op('i64.add', a, isWide(b) ? b : op('i64.extend_i32_u', b)) : op('i32.add', a, b);
+}
+
 /** `whenSet` where the mask's bits are set. They agree within each 32-bit lane, so the result is the same anywhere. */
 export function pick(whenSet: Code, otherwise: Code, mask: Code): Instruction {
   return op('i32x4.relaxed_laneselect', whenSet, otherwise, mask);
@@ -126,7 +131,7 @@ export class Assembler {
   }
 
   increase(local: Local, by: Code): void {
-    this.set(local, op('i32.add', local, by));
+    this.set(local, plus(local, by));
   }
 
   block(build: (end: Instruction) => void): void {

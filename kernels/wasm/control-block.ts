@@ -19,6 +19,8 @@ export const Field = {
   activeLanes: 60,
   /** i32 ×4: at a fault, the distance from the origin along each axis, and the first lane's local id. */
   faultAt: 64,
+  /** i64: the address of the records, which hold private arrays and what strips keep across barriers. */
+  records: 80,
   /** At a fault, the lanes of the operand. */
   evidence: 128,
   /** For stores that nothing reads. */
@@ -31,9 +33,9 @@ export const Field = {
   inputs: 1024,
   /** i64: the address of element 0 of each global array. */
   bases: 1024 + 8 * MOST_INPUTS,
-  /** Local memory, then private arrays and what sub-groups keep across barriers. */
-  workspace: 1024 + 8 * MOST_INPUTS + 8 * MOST_ARRAYS,
+  localMemory: 1024 + 8 * MOST_INPUTS + 8 * MOST_ARRAYS,
 } as const;
 
-/** The control block with its workspace, of which only the pages that are used take memory. */
-export const OWN_BYTES = 288 << 20;
+export const MOST_LOCAL_BYTES = 4 << 20;
+/** The control block and local memory, with room to align each array. */
+export const OWN_BYTES = MOST_LOCAL_BYTES + (1 << 16);

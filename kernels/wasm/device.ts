@@ -1,19 +1,21 @@
 // The WebAssembly SIMD back end.
-import type { Device } from '../device.ts';
+import type { Device, Launch } from '../device.ts';
 import { lineOf } from '../language/errors.ts';
-import type { Program } from '../language/ir.ts';
-import { MOST_ARRAYS, MOST_INPUTS } from './control-block.ts';
+import { contains, synchronises, type Program } from '../language/ir.ts';
+import { MOST_ARRAYS, MOST_INPUTS, MOST_LOCAL_BYTES } from './control-block.ts';
 import { listing } from './encode.ts';
 import { generate } from './generate.ts';
 import { HeapMemory } from './heap-memory.ts';
 import { Instance } from './instance.ts';
-import type { Plan } from './plan.ts';
+import { plan, type Plan } from './plan.ts';
 import { run } from './run.ts';
+import { space } from './space.ts';
 
 export function openDevice(): Device {
+  space();
   return {
     name: `WebAssembly SIMD on ${process.arch}`,
-    localMemory: 16 << 20,
+    localMemory: MOST_LOCAL_BYTES,
     allocate: (element, length) => new HeapMemory(element, length),
     load(compiled) {
       const { program, bands } = compiled;
@@ -22,22 +24,34 @@ export function openDevice(): Device {
           `a kernel may have up to ${MOST_INPUTS - 3} arguments and ${MOST_ARRAYS} arrays`,
         );
       }
-      const instance = new Instance(program);
+      const whole = plan(program);
+      const [widest] = whole.strips;
+      let instance: Instance | undefined;
+      /** The narrower code takes a third of the time to compile, and is left out until a launch needs it. */
+      const instanceFor = ({ extent }: Launch): Instance => {
+        const fits = extent[0] % widest.width === 0 && widest.assumed.size === 0 && !whole.costs;
+        if (instance && (fits || instance.plan.strips.length === whole.strips.length)) return instance;
+        return (instance = new Instance(program, fits ? { ...whole, strips: [widest] } : whole));
+      };
       return {
-        run: (launch) => run(compiled, instance, launch),
-        explain: () => explain(program, instance.plan),
+        run: (launch) => run(compiled, instanceFor(launch), launch),
+        explain: () => explain(program, whole),
       };
     },
   };
 }
 
-function explain(program: Program, plan: Plan): string {
-  const { strips, whyScalar, obstacles } = plan;
+function explain(program: Program, chosen: Plan): string {
+  const { strips, whyScalar, obstacles, costs, phases } = chosen;
   const notes = [
     whyScalar
       ? `Not vectorised: ${whyScalar}.`
       : `Vectorised: ${strips[0].width} work-items run side by side.`,
+    ...(costs ? ['Scalar code takes over while most lanes idle.'] : []),
+    ...(contains(program.main, synchronises) && !phases
+      ? ['Sub-groups suspend and resume, as they must for named barriers or a barrier that some may skip.']
+      : []),
     ...new Set(obstacles.map(({ site, text }) => `${lineOf(site)}: ${text}.`)),
   ];
-  return `${notes.map((note) => `;; ${note}\n`).join('')}${listing(generate(program, plan).module)}\n`;
+  return `${notes.map((note) => `;; ${note}\n`).join('')}${listing(generate(program, chosen).module)}\n`;
 }

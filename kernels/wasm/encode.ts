@@ -57,7 +57,9 @@ export function encode(
   const section = (id: number, entries: number[][]): number[] => [id].concat(sized(list(entries)));
   const limits = unsigned(unsigned([HAS_MAXIMUM + (wide ? IS_WIDE : 0)], pages), pages);
   const own = memory === 'own';
-  return Uint8Array.from(
+  const code = encodeFunction(body, wide);
+  const codeStart = unsigned([1], code.length);
+  const head = Uint8Array.from(
     [0, ...Buffer.from('asm'), 1, 0, 0, 0].concat(
       section(Section.types, [functionType(0), ...imports.map(({ parameters }) => functionType(parameters))]),
       section(Section.imports, [
@@ -70,9 +72,11 @@ export function encode(
         [...text('run'), IS_FUNCTION, imports.length],
         [...text('memory'), IS_MEMORY, 0],
       ]),
-      section(Section.code, [sized(encodeFunction(body, wide))]),
+      unsigned([Section.code], codeStart.length + code.length),
+      codeStart,
     ),
   );
+  return Buffer.concat([head, code]);
 }
 
 interface Encoding {
@@ -92,14 +96,15 @@ function encodingOf(name: string): Encoding {
   return encoding;
 }
 
-function encodeFunction(body: Code[], wide: boolean): number[] {
+function encodeFunction(body: Code[], wide: boolean): Uint8Array {
   const bytes: number[] = [];
   const locals = new Map<Local, number>();
   const enclosing: Instruction[] = [];
   const [get, widen] = ['local.get', 'i64.extend_i32_u'].map((name) => encodingOf(name).opcode[0]);
   const writeLocal = (local: Local): void => {
-    if (!locals.has(local)) locals.set(local, locals.size);
-    unsigned(bytes, locals.get(local)!);
+    let index = locals.get(local);
+    if (index === undefined) locals.set(local, (index = locals.size));
+    unsigned(bytes, index);
   };
   const write = (code: Code): void => {
     if (code instanceof Local) {
@@ -137,7 +142,7 @@ function encodeFunction(body: Code[], wide: boolean): number[] {
   body.forEach(write);
   const declarations = unsigned([], locals.size);
   for (const { type } of locals.keys()) declarations.push(1, TYPE_CODES[type]);
-  return declarations.concat(bytes, END);
+  return Buffer.concat([new Uint8Array(declarations), new Uint8Array(bytes), Uint8Array.of(END)]);
 }
 
 /** The function in the folded form of WebAssembly's text format. */

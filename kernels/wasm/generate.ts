@@ -18,9 +18,9 @@ import type { Machine } from './resumable.ts';
 export interface Generated {
   readonly module: Module;
   readonly faults: FaultSite[];
-  readonly workspaceBytes: number;
-  /** For a kernel that suspends: its strips' records, and the offset of the first in the workspace. */
-  readonly records: (Omit<Machine, 'code'> & { offset: number; count: number }) | undefined;
+  readonly recordsBytes: number;
+  /** For a kernel that suspends: its strips' records. */
+  readonly records: (Omit<Machine, 'code'> & { count: number }) | undefined;
 }
 
 export function generate(program: Program, plan: Plan): Generated {
@@ -88,11 +88,9 @@ export function generate(program: Program, plan: Plan): Generated {
   );
   code.emit(frame.fault);
 
-  const offset = MARGIN + workspace.localBytes;
   const records = group?.machine && {
     recordBytes: group.machine.recordBytes,
     calls: group.machine.calls,
-    offset,
     count: group.strips,
   };
   return {
@@ -101,8 +99,7 @@ export function generate(program: Program, plan: Plan): Generated {
       imports: group?.usesNamedBarriers ? BARRIER_IMPORTS : [],
     },
     faults: frame.faults,
-    workspaceBytes:
-      offset + (group?.recordBytes ? group.recordBytes * group.strips : workspace.privateBytes) + MARGIN,
+    recordsBytes: 2 * MARGIN + (group?.recordBytes ? group.recordBytes * group.strips : workspace.privateBytes),
     records,
   };
 }

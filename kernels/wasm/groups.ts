@@ -8,7 +8,7 @@ import {
   type Program,
   type Value,
 } from '../language/ir.ts';
-import { branch, f64, i32, op, withNumber, type Code, type Instruction, type Local } from './code.ts';
+import { branch, f64, i32, op, plus, withNumber, type Code, type Instruction, type Local } from './code.ts';
 import { Field } from './control-block.ts';
 import { emitBody } from './control.ts';
 import { bytesOf, type Emitter } from './emitter.ts';
@@ -24,7 +24,7 @@ import { makeResumable, Suspension, type Machine } from './resumable.ts';
 /** A record starts with its strip's state. */
 const STATE_BYTES = 16;
 
-/** Where local and private arrays lie in the workspace. Each strip that can be suspended has a record there. */
+/** Where local and private arrays lie. Each strip that meets a barrier has a record of its own. */
 export class Workspace {
   readonly record: Local;
   readonly localBytes: number;
@@ -34,7 +34,7 @@ export class Workspace {
 
   constructor(frame: Frame, { arrays }: Program, width: number) {
     this.frame = frame;
-    this.record = frame.outer('i32');
+    this.record = frame.outer(frame.pointer);
     const place = (space: string, start: number, copies: number): number =>
       arrays
         .filter((array) => array.space === space)
@@ -47,16 +47,16 @@ export class Workspace {
   }
 
   start(): number {
-    return this.frame.addressOf(Field.workspace) + MARGIN;
+    return this.frame.addressOf(Field.localMemory) + MARGIN;
   }
 
   firstRecord(): Code {
-    return i32(this.start() + this.localBytes);
+    return plus(this.frame.field(this.frame.pointer, Field.records), i32(MARGIN));
   }
 
   baseOf(array: KernelArray): Code {
     const offset = this.offsets.get(array)!;
-    return array.space === 'local' ? i32(this.start() + offset) : op('i32.add', this.record, i32(offset));
+    return array.space === 'local' ? i32(this.start() + offset) : plus(this.record, i32(offset));
   }
 }
 

@@ -1,19 +1,21 @@
 // A program as machine code, which runs one part of a range at each call.
 import type { Launch } from '../device.ts';
 import { Faults, type Culprit } from '../faults.ts';
-import { errorAt } from '../language/errors.ts';
 import type { Part } from '../language/footprints.ts';
 import type { KernelArray, Program, Triple } from '../language/ir.ts';
-import { Field, OWN_BYTES } from './control-block.ts';
+import { Field } from './control-block.ts';
 import { encode } from './encode.ts';
-import type { FaultSite } from './frame.ts';
+import { MARGIN, type FaultSite } from './frame.ts';
 import { generate, type Generated } from './generate.ts';
 import { times } from './lanes.ts';
 import { BARRIER_IMPORTS, NamedBarriers } from './named-barriers.ts';
 import { Chooser } from './occupancy.ts';
 import { plan, type Plan } from './plan.ts';
 import { isVarying } from './shapes.ts';
-import { instantiate, space, writeAddress } from './space.ts';
+import { instantiate, space, writeAddress, type Reachable } from './space.ts';
+
+/** All kernels share the room for records, which grows when it must. */
+let records: Reachable | undefined;
 
 export class Instance {
   readonly plan: Plan;
@@ -26,17 +28,13 @@ export class Instance {
   private readonly chooser: Chooser | undefined;
   private readonly entry: () => number;
 
-  constructor(program: Program) {
+  constructor(program: Program, chosen = plan(program)) {
     this.program = program;
-    this.plan = plan(program);
+    this.plan = chosen;
     const { module, ...generated } = generate(program, this.plan);
     this.generated = generated;
     this.chooser = this.plan.costs && new Chooser();
     this.arrays = program.arrays.filter(({ slot, read, written }) => slot >= 0 && (read || written));
-    if (generated.workspaceBytes > OWN_BYTES - Field.workspace) {
-      const problem = `the private arrays of a work-group take ${generated.workspaceBytes} bytes, which is too much`;
-      throw errorAt(program.site, problem, RangeError);
-    }
     const host: WebAssembly.ModuleImports = { memory: this.space.memory };
     if (module.imports.length > 0) {
       const barriers = (this.barriers = new NamedBarriers(generated.records!.count));
@@ -46,10 +44,21 @@ export class Instance {
   }
 
   /** Sets what holds for each call until other code gets to run. */
-  prepare(inputs: number[], grain: number): void {
+  prepare(inputs: number[], grain: number, reduced = 0, lost = 0): void {
     const { ints, floats } = this.space;
     for (let at = 0; at < inputs.length; at++) floats[Field.inputs / 8 + at] = inputs[at];
     ints[Field.grain / 4] = grain;
+    floats[Field.total / 8] = reduced;
+    floats[Field.total / 8 + 1] = lost;
+    const { recordsBytes } = this.generated;
+    if (records && records.ints.byteLength >= recordsBytes) return;
+    records = this.space.obtain(recordsBytes, records);
+    writeAddress(ints, Field.records, records.address);
+  }
+
+  /** The reduction so far, or what rounding has taken from it. */
+  total(part: 0 | 1): number {
+    return this.space.floats[Field.total / 8 + part];
   }
 
   setBase(slot: number, address: number): void {
@@ -95,8 +104,8 @@ export class Instance {
       case 'badBarrier':
         return faults.badBarrier(value, this.barriers!.problem!, culprit(active[0]));
       case 'deadlock': {
-        const { count, offset, recordBytes, calls } = this.generated.records!;
-        const states = new Int32Array(ints.buffer, ints.byteOffset + Field.workspace + offset);
+        const { count, recordBytes, calls } = this.generated.records!;
+        const states = records!.ints.subarray(MARGIN / 4);
         return faults.deadlock(
           position,
           times(count, (strip) => calls[states[(strip * recordBytes) / 4]]),

@@ -36,6 +36,10 @@ function natureOf(name: string): Nature {
   return nature;
 }
 
+function isCheap(code: Code): boolean {
+  return code instanceof Local || code === ZEROS || (natureOf(code.op).cheap && code.args.every(isCheap));
+}
+
 export function moveInvariants(body: Code[], pin: (local: Local) => Code): Code[] {
   return new Mover(body, pin).statements(body);
 }
@@ -158,8 +162,7 @@ class Mover {
     const own = this.depthOf(code);
     if (own >= depth) return;
     const definition = this.definitions.get(code)!;
-    if (definition instanceof Local || definition === ZEROS || natureOf(definition.op).cheap)
-      return this.keepOut(definition, depth);
+    if (isCheap(definition)) return this.keepOut(definition, depth);
     this.pinned.add(code);
     this.loops[own].before.push(this.pin(code));
   }

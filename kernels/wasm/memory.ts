@@ -3,7 +3,7 @@ import type { Element } from '../elements.ts';
 import { isInteger, type KernelArray, type Type, type Value } from '../language/ir.ts';
 import { ANY_NUMBER, rangeOfElement } from '../language/range.ts';
 import { combineScalars, combineVectors } from './arithmetic.ts';
-import { branch, i32, isWide, op, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
+import { branch, i32, isWide, op, plus, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
 import { Field } from './control-block.ts';
 import { convertLanes, convertScalar } from './convert.ts';
 import {
@@ -28,12 +28,12 @@ export function clear(code: Assembler, base: Code, bytes: number): void {
   const zero = (at: Code, count: number): void => {
     for (let offset = 0; offset < count; offset += 16) code.emit(withNumber('v128.store', offset, at, ZEROS));
   };
-  const at = code.variable('i32', base);
+  const at = code.variable(isWide(base) ? 'i64' : 'i32', base);
   if (bytes >= step) {
     code.loop((again) => {
       zero(at, step);
       code.increase(at, i32(step));
-      code.emit(branch(again, op('i32.ne', at, op('i32.add', base, i32(bytes - (bytes % step))))));
+      code.emit(branch(again, op(`${at.type}.ne`, at, plus(base, i32(bytes - (bytes % step))))));
     });
   }
   zero(at, bytes % step);
@@ -123,12 +123,8 @@ export class Access {
     return op('i64.shl', op(`i64.extend_i32_${sign}`, count), withNumber('i64.const', shift));
   }
 
-  private plus(address: Code, bytes: Code): Code {
-    return op(isWide(address) ? 'i64.add' : 'i32.add', address, bytes);
-  }
-
   private addressAt(index: Code): Address {
-    return { base: this.plus(this.base, this.scaled(index)), offset: 0 };
+    return { base: plus(this.base, this.scaled(index)), offset: 0 };
   }
 
   private kept({ base, offset }: Address): Address {
@@ -154,7 +150,7 @@ export class Access {
       const step = this.kept({ base: this.scaled(spacing.step, 's'), offset: 0 }).base;
       all = [this.kept(this.addressAt(spacing.first))];
       while (all.length < strip.width)
-        all.push(this.kept({ base: this.plus(all.at(-1)!.base, step), offset: 0 }));
+        all.push(this.kept({ base: plus(all.at(-1)!.base, step), offset: 0 }));
     } else if (isVarying(stride)) {
       const kept = strip.keep(index);
       all = times(strip.width, (lane) => this.addressAt(strip.lane(kept, lane)));

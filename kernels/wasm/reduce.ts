@@ -19,6 +19,9 @@ import {
   type Strip,
 } from './lanes.ts';
 
+/** More would not fit the registers beside the kernel's own values. */
+const MOST_ACCUMULATORS = 4;
+
 /** The lanes' values, with the identity in the inactive ones. */
 export function termsOf(strip: Strip, name: string, lanes: Lanes, mask: Mask): Code[] {
   const parts = strip.vectors(lanes);
@@ -45,7 +48,7 @@ export function acrossLanes(strip: Strip, name: string, lanes: Lanes, mask: Mask
   );
 }
 
-/** Takes in the results of a run of work-items, with an accumulator for each lane, and adds the run to the total. */
+/** Takes in the results of a run of work-items, with several accumulators, and adds the run to the total. */
 export class Reduction {
   private readonly frame: Frame;
   private readonly name: Combiner;
@@ -57,7 +60,7 @@ export class Reduction {
     this.name = name;
     this.type = type;
     for (const strip of strips) {
-      const vectors = times(strip.width / (type === 'f64' ? 2 : 4), () => frame.outer('v128'));
+      const vectors = times(Math.min(MOST_ACCUMULATORS, strip.width / (type === 'f64' ? 2 : 4)), () => frame.outer('v128'));
       this.accumulators.set(strip, strip.width === 1 ? [frame.outer(scalarType(type))] : vectors);
     }
   }
@@ -73,11 +76,12 @@ export class Reduction {
   add(strip: Strip, result: Lanes, mask: Mask): void {
     const { name, type } = this;
     const terms = strip.width === 1 ? result.parts : termsOf(strip, name, result, mask);
-    this.accumulators.get(strip)!.forEach((local, at) => {
-      strip.code.set(
-        local,
-        (strip.width === 1 ? combineScalars : combineVectors)(name, type, local, terms[at]),
-      );
+    const locals = this.accumulators.get(strip)!;
+    const combine = strip.width === 1 ? combineScalars : combineVectors;
+    const share = terms.length / locals.length;
+    locals.forEach((local, at) => {
+      const own = tree(terms.slice(at * share, (at + 1) * share), (a, b) => strip.code.keep('v128', combine(name, type, a, b)));
+      strip.code.set(local, combine(name, type, local, own));
     });
   }
 

@@ -1,12 +1,11 @@
 // Runs a launch in parts, between which the event loop gets to turn.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Launch } from '../device.ts';
+import type { ReduceOp } from '../kernel.ts';
 import type { Compiled } from '../language/compile.ts';
-import { combinerOf, identityOf, volumeOf } from '../language/ir.ts';
-import { Field } from './control-block.ts';
+import { combinerOf, identityOf, volumeOf, type Triple } from '../language/ir.ts';
 import type { Instance } from './instance.ts';
 import { partAt, sizeOf } from '../parts.ts';
-import { space } from './space.ts';
 import { bytesIn, copyOut, placeArrays } from './staging.ts';
 
 const TURN_MS = 4;
@@ -23,9 +22,36 @@ const FEW_ITEMS = 4096;
 /** The time that kernels have taken since the event loop last turned, which a run of short launches adds up too. */
 let busyMs = 0;
 
+/** A launch without loops of up to this many work-items is over so soon that reading the clock would slow it. */
+const TINY_ITEMS = 256;
+const TINY_MS = 0.002;
+const ORIGIN: Triple = [0, 0, 0];
+
 export function run(compiled: Compiled, instance: Instance, launch: Launch): number | Promise<number> {
-  const running = new Run(compiled, instance, launch);
-  return running.advance() && busyMs < TURN_MS ? running.result() : finish(running);
+  const { extent } = launch;
+  const { local, reduction } = compiled.program;
+  const tiny = !instance.plan.hasLoops && !local && extent[0] * extent[1] * extent[2] <= TINY_ITEMS;
+  if (!tiny || busyMs >= TURN_MS) {
+    const running = new Run(compiled, instance, launch);
+    return running.advance() && busyMs < TURN_MS ? running.result() : finish(running);
+  }
+  busyMs += TINY_MS;
+  const copies = placeArrays(compiled, instance, launch);
+  try {
+    instance.prepare(launch.inputs, PLAIN.grain, emptyResult(reduction));
+    instance.run({ first: ORIGIN, last: [extent[0] - 1, extent[1] - 1, extent[2] - 1] }, launch);
+  } finally {
+    if (copies) copyOut(copies);
+  }
+  return corrected(instance.total(0), instance.total(1));
+}
+
+function emptyResult(reduction: ReduceOp | undefined): number {
+  return reduction === 'all' ? 1 : reduction ? identityOf(combinerOf(reduction), 'f64') : 0;
+}
+
+function corrected(reduced: number, lost: number): number {
+  return lost && Number.isFinite(reduced) ? reduced + lost : reduced;
 }
 
 async function finish(running: Run): Promise<number> {
@@ -60,20 +86,17 @@ class Run {
     this.compiled = compiled;
     this.most = Math.ceil(pace.most / items);
     this.size = Math.min(this.most, Math.ceil(pace.first / items));
-    this.reduced = reduction === 'all' ? 1 : reduction ? identityOf(combinerOf(reduction), 'f64') : 0;
+    this.reduced = emptyResult(reduction);
   }
 
   /** Runs parts until it is time for the event loop to turn. Gives whether the launch is complete. */
   advance(): boolean {
     const { instance, launch, total } = this;
     if (this.done === total) return true;
-    const { floats } = space();
     const copies = placeArrays(this.compiled, instance, launch);
     const turnMs = TURN_MS + (copies ? bytesIn(copies) / BYTES_PER_MS : 0);
     try {
-      instance.prepare(launch.inputs, this.grain);
-      floats[Field.total / 8] = this.reduced;
-      floats[Field.total / 8 + 1] = this.lost;
+      instance.prepare(launch.inputs, this.grain, this.reduced, this.lost);
       let before = performance.now();
       do {
         const part = partAt(launch.extent, this.done, this.size, this.grain);
@@ -90,12 +113,12 @@ class Run {
     } finally {
       if (copies) copyOut(copies);
     }
-    this.reduced = floats[Field.total / 8];
-    this.lost = floats[Field.total / 8 + 1];
+    this.reduced = instance.total(0);
+    this.lost = instance.total(1);
     return this.done === total;
   }
 
   result(): number {
-    return this.lost && Number.isFinite(this.reduced) ? this.reduced + this.lost : this.reduced;
+    return corrected(this.reduced, this.lost);
   }
 }

@@ -3,7 +3,7 @@
 // A kernel checks its own indices. Compiled with 64-bit addresses and without V8's checks, it can therefore work on any
 // typed array where that lies. Where V8 or koffi rules this out, its memory is the heap, and other arrays are copied.
 import { setFlagsFromString } from 'node:v8';
-import { heapOffset, reserve } from '../../system/alloc.ts';
+import { heapOffset, release, reserve } from '../../system/alloc.ts';
 import { heap, HEAP_PAGES } from '../../system/heap.ts';
 import { loadKoffi } from '../../system/libc.ts';
 import { addressOf } from '../../system/mapping.ts';
@@ -11,6 +11,11 @@ import type { NumberArray } from '../../system/typed-array.ts';
 import { i32, withNumber } from './code.ts';
 import { Field, OWN_BYTES } from './control-block.ts';
 import { encode, type MemoryType } from './encode.ts';
+
+export interface Reachable {
+  readonly address: number;
+  readonly ints: Int32Array;
+}
 
 export interface Space extends MemoryType {
   readonly memory: WebAssembly.Memory;
@@ -22,6 +27,8 @@ export interface Space extends MemoryType {
   locate(array: NumberArray): number | undefined;
   /** The address of the heap's first byte. */
   heapStart(): number;
+  /** Memory within reach, which `previous` gives way to. */
+  obtain(byteLength: number, previous?: Reachable): Reachable;
 }
 
 /**
@@ -59,8 +66,8 @@ function controlAt(
 ): Pick<Space, 'control' | 'ints' | 'floats'> {
   return {
     control,
-    ints: new Int32Array(buffer, control, Field.workspace / 4),
-    floats: new Float64Array(buffer, control, Field.workspace / 8),
+    ints: new Int32Array(buffer, control, Field.localMemory / 4),
+    floats: new Float64Array(buffer, control, Field.localMemory / 8),
   };
 }
 
@@ -85,9 +92,13 @@ function wholeProcess(): Space | undefined {
     ...controlAt(memory, 0),
     memory,
     heapStart: () => space.locate(heap().bytes),
+    obtain(byteLength: number): Reachable {
+      const ints = new Int32Array(byteLength / 4);
+      return { address: space.locate(ints), ints };
+    },
     locate(array: NumberArray): number {
-      // This refuses an array that has been freed.
-      heapOffset(array);
+      const offset = heapOffset(array);
+      if (offset >= 0) return heap().address - origin + offset;
       if (array.length === 0) return 0;
       const { buffer, byteOffset } = array;
       let start = starts.get(buffer);
@@ -112,6 +123,11 @@ function heapOnly(): Space {
     ...controlAt(memory, reserve(OWN_BYTES)),
     memory,
     heapStart: () => 0,
+    obtain(byteLength, previous) {
+      const address = reserve(byteLength);
+      if (previous) release(previous.address, previous.ints.byteLength);
+      return { address, ints: new Int32Array(memory.buffer, address, byteLength / 4) };
+    },
     locate(array) {
       const offset = heapOffset(array);
       return offset < 0 ? undefined : offset;

@@ -91,7 +91,7 @@ export class Expressions {
     const [a, b] = [this.position(depth - 1), this.position(depth - 2)];
     return this.oneOf(
       () => both`(${a} + ${b})`,
-      () => both`(${a} * ${pick([2, 3, 'side'])} + ${b})`,
+      () => both`(${a} * ${pick([2, 3, 4, 'side'])} + ${b})`,
       () => both`(${a} % side)`,
       () => both`Math.floor(${a} / side)`,
       () => both`((${a} / ${pick([2, 16, 40, 'side'])}) | 0)`,

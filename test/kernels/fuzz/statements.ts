@@ -182,6 +182,7 @@ export class Statements extends Expressions {
     const start = this.chance(0.7) ? text('0') : both`(${this.number(1)} & 3)`;
     return this.scoped(() => {
       this.variables.push({ name: counter, width: ADAPTS, constant: true, counts: true });
+      const centre = this.random.pick(this.ids);
       const also = this.chance(0.25) ? both` && ${this.test(1)}` : '';
       this.loops.push(label);
       const body = this.block(depth - 1);
@@ -192,6 +193,8 @@ export class Statements extends Expressions {
         () => both`${label}: for (let ${counter} = 0; ${counter} + 2 <= ${limit}; ${counter} += 2) ${body}`,
         () =>
           both`${label}: for (let ${counter} = ${limit}; ${counter} > 0; ${counter} ${this.random.pick(['-= 1', '>>= 1'])}) ${body}`,
+        () => both`${label}: for (let ${counter} = ${centre}; ${counter} <= ${centre} + ${limit}; ${counter}++) ${body}`,
+        () => both`${label}: for (let ${counter} = 0; ${counter} * ${counter} < ${limit}; ${counter}++) ${body}`,
         () => both`{ let ${counter} = ${limit}; ${label}: while (${counter}--${also}) ${body} }`,
         () => both`{ let ${counter} = ${start}; ${label}: do ${body} while (++${counter} < ${limit}); }`,
       );
@@ -229,6 +232,8 @@ export class Statements extends Expressions {
       () => swap,
       repeated,
       () => both`if (few > 1) {\n${swap}\n}`,
+      () => both`if (item.groupId & 1) {\n${swap}\n} else ${this.block(1)}`,
+      () => both`for (let ${counter} = 0; ; ${counter}++) {\n${swap}\nif (${counter} >= few) break;\n${this.block(1)}\n}`,
     )}`;
   }
 }

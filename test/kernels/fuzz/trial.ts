@@ -113,6 +113,8 @@ function randomSource(random, { range, single, op, types }) {
   for (let left = 1 + random.below(5); left > 0; left--) {
     statements.push(barriers && writer.chance(0.4) ? writer.exchange(width('shared')) : writer.statement(2));
   }
+  writer.leave = finish;
+  statements.push(writer.statement(1));
   writer.variables
     .slice(3)
     .slice(-4)
