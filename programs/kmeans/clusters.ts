@@ -53,7 +53,8 @@ export async function createClusters(points: Points, k: number) {
     ) => {
       const point = Math.imul(row, dims);
       const at = (row & (copies - 1)) * slots + Math.imul(cluster, dims + 1);
-      for (let base = 0; base <= dims; base += step) {
+      let base = -step;
+      while ((base += step) <= dims) {
         const axis = base + first;
         if (axis <= dims) changes[(at + axis) | 0] += sign * (axis < dims ? all[(point + axis) | 0] : 1);
       }
@@ -71,7 +72,6 @@ export async function createClusters(points: Points, k: number) {
       first: number,
       step: number,
     ) => {
-      // As a loop, `add` is compiled once.
       let sign = -3;
       while ((sign += 2) <= 1) {
         const cluster = sign < 0 ? from : to;

@@ -1,19 +1,23 @@
 // Measures the distance from each point to every centre, with a point in each SIMD lane.
 import { kernel } from 'tsmpi';
 import type { Assignment, Clusters } from './clusters.ts';
-import { createSquaredDistance, precision } from './geometry.ts';
+import { precision } from './geometry.ts';
 import type { Coordinates, Points } from './points.ts';
 
 export function exhaustiveAssignment(points: Points, { k, labels, changes, move }: Clusters): Assignment {
   const { queue, dims, rows, coordinates } = points;
-  const squaredDistance = createSquaredDistance(dims);
 
   const search = kernel(
     (item, all: Coordinates, centres: Coordinates, labels: Int32Array, changes: Float64Array) => {
+      const point = Math.imul(item.globalId, dims);
       let nearest = 0;
       let least = Infinity;
       for (let centre = 0; centre < k; centre++) {
-        const distance = squaredDistance(all, item.globalId, centres, centre);
+        let distance = 0;
+        for (let axis = 0; axis < dims; axis++) {
+          const difference = all[(point + axis) | 0] - centres[centre * dims + axis];
+          distance = axis > 0 ? distance + difference * difference : difference * difference;
+        }
         nearest = distance < least ? centre : nearest;
         least = distance < least ? distance : least;
       }
@@ -22,7 +26,7 @@ export function exhaustiveAssignment(points: Points, { k, labels, changes, move 
       if (nearest !== label) move(changes, all, item.globalId, label, nearest, 0, 1);
       return nearest !== label ? 1 : 0;
     },
-    { precision, uses: () => [k, squaredDistance, move] },
+    { precision, uses: () => [k, dims, move] },
   );
 
   return (_, centres) => queue.reduce(rows, 'sum', search, coordinates, centres, labels, changes);

@@ -1,5 +1,8 @@
-// What several kernels need. Helpers are made for a number of dimensions, so that their loops have a
-// constant length. They index with `Math.imul` and `| 0`, which keeps the indices in integer registers.
+// What several kernels need.
+//
+// Kernels here are made for a number of dimensions, and index with `Math.imul` and `| 0`, which keeps indices
+// in integer registers. A short `for` loop is unrolled, so `while` stands where compiling that would take
+// longer than it saves.
 import { helper, kernel } from 'tsmpi';
 import type { Coordinates } from './points.ts';
 
@@ -15,9 +18,9 @@ export function createSquaredDistance(dims: number) {
     (all: Coordinates, row: number, centres: Coordinates, centre: number) => {
       const point = Math.imul(row, dims);
       const at = Math.imul(centre, dims);
-      const first = all[point] - centres[at];
-      let total = first * first;
-      for (let axis = 1; axis < dims; axis++) {
+      let total = 0;
+      let axis = -1;
+      while (++axis < dims) {
         const difference = all[(point + axis) | 0] - centres[(at + axis) | 0];
         total += difference * difference;
       }

@@ -125,7 +125,6 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, { k, move }: 
       const centre = (share[0] + nth) | 0;
       let leastGap = Infinity;
       let group = 0;
-      // A short `for` loop would be unrolled, which takes longer to compile than this takes to run.
       while (group < groups) {
         let least = Infinity;
         for (let i = 0; i < tilesPerGroup; i++) {
