@@ -34,7 +34,7 @@ for (const [draw, rows, dims, k, Type = Float64Array] of [
   ['uniform', 90, 4, 50],
   ['uniform', 2, 3, 70],
   ['uniform', 12, 40_000, 3],
-]) {
+] as const) {
   const name = `${draw} ${rows} × ${dims}, k = ${k}, ${Type.name}`;
   const all = Type.from({ length: rows * dims }, (_, i) => DRAWS[draw](Math.floor(i / dims), i % dims));
   const { start, count } = world.block(rows);
