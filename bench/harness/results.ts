@@ -54,9 +54,10 @@ export function readResults(file: string): Results {
   return JSON.parse(readFileSync(file, 'utf8')) as Results;
 }
 
-/** A later result of a case replaces an earlier one. */
+/** A later result of a case replaces an earlier one, unless its machine lacked what the case needs, such as a GPU. */
 export function merge(runs: Results[]): Results {
-  const results = [...byKey(runs.flatMap((run) => run.results)).values()];
+  const all = runs.flatMap((run) => run.results);
+  const results = [...byKey([...all, ...all.filter((result) => !result.missing)]).values()];
   const machines: Results['machines'] = {};
   for (const [name, versions] of runs.flatMap((run) => Object.entries(run.machines))) {
     if (results.some(({ machine }) => machine === name)) machines[name] = { ...machines[name], ...versions };

@@ -4,6 +4,7 @@
 // are the same in every form.
 import { inBand } from '../language/bands.ts';
 import type { Compiled } from '../language/compile.ts';
+import type { Range } from '../language/range.ts';
 import type { Handle } from './driver.ts';
 import type { Gpu } from './gpu.ts';
 import { ENTRY, generate, type Generated } from './ptx/generate.ts';
@@ -28,7 +29,7 @@ export class Form {
 
 export class Forms {
   readonly general: Form;
-  private readonly exact: Form[] = [];
+  private readonly exact: { bands: Range[]; form: Form }[] = [];
   private readonly patienceMs: number;
   /** The whole inputs that the general form has had ever since its time was last 0, and NaN for the others. */
   private steady: number[] | undefined;
@@ -42,8 +43,8 @@ export class Forms {
 
   formFor(inputs: number[]): Form {
     const { general, exact } = this;
-    const known = exact.find(({ compiled }) => compiled.bands.every((band, at) => inBand(band, inputs[at])));
-    if (known || exact.length === MOST_EXACT_FORMS) return known ?? general;
+    const known = exact.find(({ bands }) => bands.every((band, at) => inBand(band, inputs[at])));
+    if (known || exact.length === MOST_EXACT_FORMS) return known?.form ?? general;
     const steady = (this.steady ??= inputs.map((input) =>
       Number.isSafeInteger(input) && !Object.is(input, -0) ? input : NaN,
     ));
@@ -51,8 +52,14 @@ export class Forms {
     if (this.spentMs < this.patienceMs) return general;
     [this.steady, this.spentMs] = [undefined, 0];
     const fixed = new Set([...steady.keys()].filter((at) => !Number.isNaN(steady[at])));
-    exact.push(new Form(general.compiled.narrowedTo(inputs, fixed)));
-    return exact.at(-1)!;
+    const narrowed = general.compiled.narrowedTo(inputs, fixed);
+    // A launch brings only the tables of the general form.
+    const tables = new Set(general.compiled.program.arrays.map(({ table }) => table));
+    const form = narrowed.program.arrays.every(({ table }) => tables.has(table))
+      ? new Form(narrowed)
+      : general;
+    exact.push({ bands: narrowed.bands, form });
+    return form;
   }
 
   account(form: Form, milliseconds: number): void {

@@ -1,4 +1,5 @@
 // Copies a launch's typed arrays to the device, and what the kernel stores back.
+import { heapOffset } from '../../system/alloc.ts';
 import type { NumberArray } from '../../system/typed-array.ts';
 import type { Launch } from '../device.ts';
 import type { Compiled } from '../language/compile.ts';
@@ -25,6 +26,8 @@ interface Window extends Extent {
   readonly slot: number;
   readonly view: NumberArray;
   readonly written: boolean;
+  /** Whether another rank or thread may write to the array at any time. */
+  readonly shared: boolean;
   /** What the device was given, if other code may change the array during the launch. */
   before?: Uint8Array;
 }
@@ -63,8 +66,7 @@ export class Staging {
     const spans = spansOf(windows);
     let next = this.reserve(spans.reduce((sum, span) => sum + roomFor(span), 0));
     this.written = windows.filter(({ written, start, end }) => written && start < end);
-    // Another process or thread may write to shared memory at any time.
-    for (const window of this.written) if (window.buffer instanceof SharedArrayBuffer) remember(window);
+    for (const window of this.written) if (window.shared) remember(window);
     for (const span of spans) {
       const address = next + (span.start % 8);
       const [{ before }, other] = span.windows;
@@ -118,7 +120,16 @@ function windowOf(
     length * bytes > SMALL_BYTES
       ? compiled.footprints().window(slot, length, wholeOf(extent), inputs)
       : { start: 0, end: length };
-  return { slot, view, written, buffer, start: byteOffset + start * bytes, end: byteOffset + end * bytes };
+  const shared = heapOffset(view) >= 0 || buffer instanceof SharedArrayBuffer;
+  return {
+    slot,
+    view,
+    written,
+    shared,
+    buffer,
+    start: byteOffset + start * bytes,
+    end: byteOffset + end * bytes,
+  };
 }
 
 function spansOf(windows: Window[]): Span[] {

@@ -17,6 +17,7 @@ const PROGRAMS = {
   'named-barrier': /GPU \d.*(passed.*){6}/s,
   'nas-ep': /GPU \d.*SUCCESSFUL/s,
   'nas-is': /SUCCESSFUL/,
+  'test/programs/programs/clusterings.ts': /ok/,
 };
 
 for (const ranks of [1, 2]) {
