@@ -84,6 +84,8 @@ export class Staging {
   copyOut(): void {
     for (const window of this.written) {
       const { slot, view, start, end, before } = window;
+      // This throws if the array has been freed since the launch began.
+      heapOffset(view);
       const target = bytesIn(window);
       const after = before ? Buffer.allocUnsafeSlow(end - start) : target;
       this.gpu.copyOut(after, this.bases[slot] + start - view.byteOffset);

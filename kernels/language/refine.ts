@@ -58,6 +58,10 @@ export class Refinements {
   private equal(a: Value, b: Value): void {
     this.order(a, b, false, true);
     this.order(b, a, false, true);
+    // After `id % 8 === 0`, `id + 4` is still within a tile.
+    if (a.op !== 'rem' || a.type !== 'f64' || b.op !== 'const' || b.number !== 0) return;
+    const [dividend, divisor] = a.args;
+    this.limit(dividend, -Infinity, roundedDown(this.rangeOf(dividend).max, divisor), true);
   }
 
   private differ(a: Value, b: Value): void {
@@ -79,7 +83,10 @@ export class Refinements {
   private limit(value: Value, least: number, most: number, isNumber: boolean): void {
     if (value.op === 'const') return;
     const before = this.rangeOf(value);
-    const max = Math.max(before.min, Math.min(before.max, most));
+    const isMultiple =
+      value.op === 'mul' && value.type === 'f64' && value.args.every(({ range }) => range.whole);
+    const top = isMultiple ? value.args.reduce(roundedDown, most) : most;
+    const max = Math.max(before.min, Math.min(before.max, top));
     const min = Math.min(max, Math.max(before.min, least));
     this.history.push([value, this.ranges.get(value)]);
     this.ranges.set(value, withBounds(before, min, max, before.nan && !isNumber));
@@ -96,4 +103,10 @@ export class Refinements {
       Math.abs(bound) < DENSE ? bound - step.number : none;
     this.limit(inner, back(min, -Infinity), back(max, Infinity), isNumber);
   }
+}
+
+/** The greatest multiple of `factor` up to `bound`, if that is a whole constant. */
+function roundedDown(bound: number, { op, number }: Value): number {
+  const applies = op === 'const' && Number.isInteger(number) && number > 0 && bound >= 0 && bound < DENSE;
+  return applies ? bound - (bound % number) : bound;
 }

@@ -110,3 +110,24 @@ await t.test('the steps of named barriers keep a producer’s signals, and find 
   }
   t.same(outcomes, [Outcome.done, Outcome.done, Outcome.deadlock]);
 });
+
+await t.test(
+  'an index that is a multiple of its stride needs no check, unless the tile is short',
+  async (t) => {
+    const folds = [
+      (item, out, n, tile) => void (item.localId % 8 === 0 && (out[0] = tile[item.localId + 7])),
+      (item, out, n, tile) => {
+        const at = 8 * item.localId;
+        if (at < 64) out[0] = tile[at + 7];
+      },
+    ];
+    for (const fold of folds) {
+      t.same(
+        translated(fold).sites.filter(({ value }) => value.array.space === 'local'),
+        [],
+      );
+      const launch = queue.parallelFor(GROUPS, kernel(fold), new Float32Array(1), 0, local(Float32Array, 63));
+      await t.rejects(launch, /index 63 is out of range for tile/);
+    }
+  },
+);
