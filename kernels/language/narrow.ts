@@ -322,7 +322,7 @@ class Narrower {
     const access = effect.copy([checked ? this.index(args[0]) : this.as(args[0], 'i32'), ...operands]);
     access.checked = checked;
     if (array.table) access.array = this.output.table(array);
-    if (op !== 'store') array.read = true;
+    if (op !== 'store') access.array!.read = true;
     return op === 'load' && this.isFixed(array) ? this.output.share(access) : this.output.add(access);
   }
 

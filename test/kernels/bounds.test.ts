@@ -35,7 +35,9 @@ await t.test('loads, local memory and private arrays are checked too', async (t)
   const guarded = kernel((item, array, marks) => (marks[item.globalId] ? array[item.globalId - 3] : 0));
   const marks = new Uint8Array(32).fill(1, 2);
   t.match(await refusal(queue.reduce(32, 'sum', guarded, new Float32Array(32), marks)), /index -1 .* work-item 2\n/);
-  const inLocal = kernel((item, tile) => void (item.localId > 4 && (tile[item.localId + 1] = 1)));
+  const inLocal = kernel((item, tile) => {
+    if (item.localId > 4) tile[item.localId + 1] = 1;
+  });
   t.match(await refusal(queue.parallelFor({ global: 32, local: 32 }, inLocal, local(Int32Array, 32))), /index 32 .* tile/);
   const inPrivate = kernel((item) => new Float32Array(8)[item.x + item.y]);
   t.match(await refusal(queue.reduce([8, 2], 'sum', inPrivate)), /index 8 .*work-item 15 \(x = 7, y = 1\)/);

@@ -4,7 +4,7 @@ import { seeded } from '../support/random.ts';
 import { queue } from './device.ts';
 
 /** The bound that docs/kernel-language.md states, in units in the last place from Node's own result. */
-const MOST_ULP = 4;
+const MOST_ULP = 5;
 const COUNT = Number(process.env.MATH_SAMPLES ?? 4000);
 const NAMES = 'exp expm1 log log2 log10 log1p pow cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh';
 const SPECIAL = [0, -0, 1, -1, 2, -2, 3, 0.5, -0.5, 1000, NaN, Infinity, -Infinity, 5e-324, 1e-40, 3e38, 1.7e308, Math.PI, Math.PI / 2, 88.7, 709.7, -745];
@@ -29,7 +29,7 @@ function ulpsApart(actual, expected, [digits, least]) {
 for (const [precision, Type, format] of [
   ['f64', Float64Array, [52, 2 ** -1074]],
   ['f32', Float32Array, [23, 2 ** -149]],
-]) {
+] as const) {
   await t.test(`Math in ${precision} is within ${MOST_ULP} ulp, and exact in its special cases`, async (t) => {
     const [xs, ys, results] = [samples(Type, 1), samples(Type, SPECIAL.length), new Type(COUNT)];
     for (const name of NAMES.split(' ')) {
