@@ -149,8 +149,7 @@ export class Access {
     if (spacing) {
       const step = this.kept({ base: this.scaled(spacing.step, 's'), offset: 0 }).base;
       all = [this.kept(this.addressAt(spacing.first))];
-      while (all.length < strip.width)
-        all.push(this.kept({ base: plus(all.at(-1)!.base, step), offset: 0 }));
+      while (all.length < strip.width) all.push(this.kept({ base: plus(all.at(-1)!.base, step), offset: 0 }));
     } else if (isVarying(stride)) {
       const kept = strip.keep(index);
       all = times(strip.width, (lane) => this.addressAt(strip.lane(kept, lane)));
@@ -161,10 +160,12 @@ export class Access {
     }
     if (!harmless || !mask) return all;
     const bits = strip.code.keep('i32', strip.bits(mask));
-    return all.map(({ base, offset }, lane) => ({
-      base: op('select', base, this.pointerTo(Field.sink), op('i32.and', bits, i32(1 << lane))),
-      offset,
-    }));
+    // Each lane has a sink of its own, or else an update would wait for the last lane's store.
+    return all.map(({ base, offset }, lane) => {
+      const own = offset ? plus(base, i32(offset)) : base;
+      const sink = this.pointerTo(Field.sink + 8 * lane);
+      return { base: op('select', own, sink, op('i32.and', bits, i32(1 << lane))), offset: 0 };
+    });
   }
 
   load(): Lanes {
