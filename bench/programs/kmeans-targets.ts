@@ -67,8 +67,20 @@ const csv = { shape: 'clustered', type: 'csv', rows: 1_310_000, dims: 8, k: 16 }
 export default [
   ...target('P1', 'k-means iteration, 1 Mi × 2, k = 20', 'scikit-learn', SIZES.plane, 3),
   ...target('P1', 'k-means iteration, 1 Mi × 2, k = 20', 'faiss', SIZES.plane, 3),
-  ...target('P2', 'k-means, 20 iterations, 256 Ki × 16, k = 64', 'scikit-learn', SIZES.narrow, 1.5),
-  ...target('P2', 'k-means, 20 iterations, 64 Ki × 64, k = 256', 'scikit-learn', SIZES.wide, 1),
+  ...target(
+    'P2',
+    'k-means, 20 iterations, 256 Ki × 16, k = 64, with compilation',
+    'scikit-learn',
+    SIZES.narrow,
+    1.5,
+  ),
+  ...target(
+    'P2',
+    'k-means, 20 iterations, 64 Ki × 64, k = 256, with compilation',
+    'scikit-learn',
+    SIZES.wide,
+    1,
+  ),
   {
     id: 'P3',
     work: 'k-means from a 100 MB CSV, whole process',

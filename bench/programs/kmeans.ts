@@ -1,4 +1,4 @@
-// The iterations of the kmeans program, from the first k points.
+// The iterations of the kmeans program, from the first k points. A whole run includes compiling its kernels.
 import { alloc, createQueue, init } from 'tsmpi';
 import { cluster } from '../../programs/kmeans/lloyd.ts';
 import { placePoints, type Coordinates } from '../../programs/kmeans/points.ts';

@@ -4,7 +4,8 @@ import { median, serve } from '../workers/worker.ts';
 import { readInto, TYPES, type TypeName } from './read.ts';
 
 const CHECKED = 16;
-const LEAST_CALLS = 3;
+const WARM_UPS = 2;
+const LEAST_CALLS = 5;
 
 interface Input {
   file: string;
@@ -21,6 +22,8 @@ await serve<Input>(async ({ file, type, rows, byKey, engine, budget }) => {
   const { start, count } = world.block(rows);
   const keys: TypedArray = readInto(new TYPES[type](count), file, start);
   const indices = new Int32Array(byKey ? count : 0).map((_, i) => start + i);
+  const sort = async () => (byKey ? (await world.sortByKey(keys, indices)).values : world.sort(keys));
+  for (let i = 0; i < WARM_UPS && !engine; i++) await sort();
   let sorted = keys;
   const samples: number[] = [];
   for (
@@ -33,7 +36,7 @@ await serve<Input>(async ({ file, type, rows, byKey, engine, budget }) => {
     await world.barrier();
     const before = world.time();
     if (engine) sorted.sort();
-    else sorted = byKey ? (await world.sortByKey(keys, indices)).values : await world.sort(keys);
+    else sorted = await sort();
     samples.push(await world.allreduce(world.time() - before, 'max'));
   }
   const picked = Float64Array.from({ length: CHECKED }, (_, i) =>
