@@ -23,7 +23,7 @@ export interface Timing {
   budget: number;
 }
 
-const WARM_UP = { rounds: 12, seconds: 0.03, pauseMs: 15 };
+const WARM_UP = { rounds: 40, seconds: 0.03, pauseMs: 15, idleMs: 2 };
 const warmPaths = new Set<string>();
 
 /** The median seconds of a call on the slowest rank; for ping-pong, of one way. */
@@ -45,14 +45,17 @@ export async function timeCalls(group: Group, work: Workload, timing: Timing): P
     return taken;
   }
 
-  // Code that is new to V8 runs until it stops getting quicker. The pauses give its compiler a core.
+  // Code that is new to V8 runs until it stops getting quicker, and the compiler leaves the pauses unused.
   const path = JSON.stringify({ ...timing, length: 0 });
   for (let round = 0, best = Infinity, steady = 0; !warmPaths.has(path); round++) {
     const seconds = median(await samples(1, WARM_UP.seconds));
+    const before = process.cpuUsage();
     await sleep(WARM_UP.pauseMs);
-    steady = seconds < 0.85 * best ? 0 : steady + 1;
+    const { user, system } = process.cpuUsage(before);
+    const [busyMs] = await group.greatest(Float64Array.of((user + system) / 1000, 0));
+    steady = seconds < 0.85 * best || busyMs > WARM_UP.idleMs ? 0 : steady + 1;
     best = Math.min(best, seconds);
-    if (steady === 2 || round === WARM_UP.rounds) warmPaths.add(path);
+    if (steady === 3 || round === WARM_UP.rounds) warmPaths.add(path);
   }
   await samples(1, budget / 6);
   return median(await samples(3, budget / 3)) / (op === 'ping-pong' ? 2 : 1);

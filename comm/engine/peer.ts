@@ -37,6 +37,8 @@ export class Peer {
   /** Small messages that were offered for want of credit. */
   readonly starved = new Fifo<Outgoing>();
   private owed = 0;
+  /** Small at first: V8 throws optimised code away when it meets a branch that it has not seen taken. */
+  private batchBytes: number;
 
   constructor(rank: number, host: number, lane: Lane, isPolled: boolean, memory?: PeerMemory) {
     this.rank = rank;
@@ -44,6 +46,7 @@ export class Peer {
     this.lane = lane;
     this.isPolled = isPolled;
     this.memory = memory;
+    this.batchBytes = Math.min(memory ? 2048 : Infinity, tuning.budgetBytes >> 3);
   }
 
   /** Counts a frame that is about to be sent, and gives its envelope, which lasts until the next one. */
@@ -85,7 +88,8 @@ export class Peer {
   /** Notes that a receive took frames of that cost. Credit goes back in batches. */
   repay(cost: number): void {
     this.owed += cost;
-    if (this.owed * 8 < tuning.budgetBytes) return;
+    if (this.owed < this.batchBytes) return;
+    this.batchBytes = Math.min(2 * this.batchBytes, tuning.budgetBytes >> 3);
     this.tell(Kind.Credit, 0, this.owed);
     this.owed = 0;
   }

@@ -88,6 +88,8 @@ export class RingLane implements Lane {
   /** Segments that the sender has left and the receiver may not have, oldest first. */
   private readonly leftSegments: number[] = [];
   private segmentsFreed = 0;
+  /** Small at first, so that V8 has seen a change of segment when it optimises. */
+  private hotBytes = HOT_BYTES / 32;
   /** Frames for which the ring had no room. None is a Whole, so their payloads stay valid. */
   private readonly backlog = new Fifo<[Envelope, TypedArray]>();
   private retry: NodeJS.Timeout | undefined = undefined;
@@ -178,7 +180,7 @@ export class RingLane implements Lane {
     const byteLength = count * ELEMENT_BYTES[type];
     const size = recordBytes(byteLength);
     const used = this.writeAt - this.segmentStart;
-    if (used >= HOT_BYTES && !this.makeRoom(used + size + LINE > SEGMENT_BYTES)) return false;
+    if (used >= this.hotBytes && !this.makeRoom(used + size + LINE > SEGMENT_BYTES)) return false;
     const { words, view, arrays } = this.outbound;
     const at = this.writeAt;
     this.writeAt = at + size;
@@ -220,6 +222,7 @@ export class RingLane implements Lane {
     Atomics.store(words, this.writeAt >> 2, JUMP + next);
     this.leftSegments.push(this.segmentStart);
     this.writeAt = this.segmentStart = next;
+    this.hotBytes = Math.min(2 * this.hotBytes, HOT_BYTES);
     return true;
   }
 

@@ -16,6 +16,10 @@ const LEAVES = new Set([...ARRAY_TYPES, Buffer, ArrayBuffer, DataView].map(({ na
 /** What a structured clone drops from an object: its class's name (`null` for none) and properties. */
 export type Repair = [target: object, className: string | null, properties: PropertyDescriptorMap];
 
+/** The last keys at each depth that MessagePack could carry. The next object there often has the same. */
+const plainKeys: string[][] = [];
+const KEYS_KNOWN = 32;
+
 class Untravellable extends Error {
   path = '';
 }
@@ -59,7 +63,8 @@ export class Survey {
 
   private visitText(text: string): void {
     // UTF-8 has no lone surrogates, and its decoder drops a leading byte order mark.
-    if (this.packable && (text.startsWith('\ufeff') || !text.isWellFormed())) this.packable = false;
+    if (this.packable && ((text !== '' && text.charCodeAt(0) === 0xfeff) || !text.isWellFormed()))
+      this.packable = false;
   }
 
   private isNew(value: object): boolean {
@@ -114,12 +119,19 @@ export class Survey {
     }
   }
 
+  private visitKey(key: string, known: string[], index: number): void {
+    if (key === '__proto__' || key === 'toJSON' || key === 'constructor') this.packable = false;
+    this.visitText(key);
+    if (this.packable && index <= known.length && index < KEYS_KNOWN) known[index] = key;
+  }
+
   private visitProperties(value: object, keys: string[], depth: number): void {
     let key = '';
+    const known = (plainKeys[depth] ??= []);
     try {
-      for (key of keys) {
-        if (key === '__proto__' || key === 'toJSON' || key === 'constructor') this.packable = false;
-        this.visitText(key);
+      for (let index = 0; index < keys.length; index++) {
+        key = keys[index];
+        if (index >= known.length || key !== known[index]) this.visitKey(key, known, index);
         this.visit((value as Record<string, unknown>)[key], depth);
       }
     } catch (error) {
