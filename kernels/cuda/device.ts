@@ -1,7 +1,6 @@
 // The CUDA back end.
 import type { Device } from '../device.ts';
 import { lineOf } from '../language/errors.ts';
-import { Order } from '../queue/order.ts';
 import { Forms } from './forms.ts';
 import { Gpu } from './gpu.ts';
 import { baseAt, MOST_PARAMETER_BYTES, slotsOf } from './layout.ts';
@@ -18,7 +17,6 @@ const RESERVED_BYTES = 13 << 10;
 export function openDevice(patienceMs = PATIENCE_MS): Device {
   const gpu = new Gpu(Number(process.env.TSMPI_LOCAL_RANK ?? 0));
   const runner = new Runner(gpu);
-  const order = new Order();
   return {
     name: gpu.name,
     localMemory: gpu.sharedBytes - RESERVED_BYTES,
@@ -28,9 +26,9 @@ export function openDevice(patienceMs = PATIENCE_MS): Device {
         throw new RangeError(
           `this kernel has too many arguments: a GPU takes ${MOST_PARAMETER_BYTES} bytes of them`,
         );
-      const forms = new Forms(compiled, patienceMs);
+      const forms = new Forms(gpu, compiled, patienceMs);
       return {
-        run: (launch) => order.run(() => runner.run(forms, launch)),
+        run: (launch) => runner.run(forms, launch),
         explain: () => explain(forms.general.generated),
       };
     },

@@ -1,26 +1,24 @@
 // Turns what a kernel has left in the fault record into an error.
+import type { Launch } from '../device.ts';
 import {
   otherCountsUnderWay,
   problemWithBarrierId,
   problemWithCounts,
   waitWithoutSignal,
-  type Faults,
+  Faults,
 } from '../faults.ts';
 import { SUB_GROUP_SIZE } from '../kernel.ts';
-import type { Triple } from '../language/ir.ts';
+import { volumeOf, type Triple } from '../language/ir.ts';
+import type { Form } from './form.ts';
+import type { Grid } from './grid.ts';
 import { FaultRecord, MOST_EVIDENCE } from './layout.ts';
 import { COUNTS, Outcome } from './named-barriers.ts';
-import type { FaultSite } from './ptx/frame.ts';
 
-/** The part in which the fault arose. */
-export interface Scene {
-  readonly first: Triple;
-  readonly counts: Triple;
-  readonly groupSize: number;
-}
-
-export function errorIn(record: Uint32Array, sites: FaultSite[], faults: Faults, scene: Scene): Error {
-  const { first, counts, groupSize } = scene;
+export function errorIn(record: Uint32Array, form: Form, launch: Launch, { first, counts }: Grid): Error {
+  const { program } = form.compiled;
+  const { sites } = form.generated;
+  const faults = new Faults(program, launch);
+  const groupSize = program.local ? volumeOf(program.local) : 1;
   /** The data of an entry, and the place of the thread that left it. */
   const entry = (offset: number, at: number): { data: number; thread: number } => ({
     data: record[offset / 4 + 2 * at],

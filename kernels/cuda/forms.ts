@@ -5,30 +5,14 @@
 import { inBand } from '../language/bands.ts';
 import type { Compiled } from '../language/compile.ts';
 import type { Range } from '../language/range.ts';
-import type { Handle } from './driver.ts';
+import { Form } from './form.ts';
 import type { Gpu } from './gpu.ts';
-import { ENTRY, generate, type Generated } from './ptx/generate.ts';
 
 const MOST_EXACT_FORMS = 8;
 
-export class Form {
-  readonly compiled: Compiled;
-  readonly generated: Generated;
-  private handle: Handle | undefined;
-
-  constructor(compiled: Compiled) {
-    this.compiled = compiled;
-    this.generated = generate(compiled);
-  }
-
-  entryOn(gpu: Gpu): Handle {
-    const { ptx, sharedBytes } = this.generated;
-    return (this.handle ??= gpu.load(ptx, ENTRY, sharedBytes, this));
-  }
-}
-
 export class Forms {
   readonly general: Form;
+  private readonly gpu: Gpu;
   private readonly exact: { bands: Range[]; form: Form }[] = [];
   private readonly patienceMs: number;
   /** The whole inputs that the general form has had ever since its time was last 0, and NaN for the others. */
@@ -36,15 +20,16 @@ export class Forms {
   private spentMs = 0;
 
   /** An exact form is made once the general one has run for `patienceMs`. */
-  constructor(compiled: Compiled, patienceMs: number) {
-    this.general = new Form(compiled);
+  constructor(gpu: Gpu, compiled: Compiled, patienceMs: number) {
+    this.gpu = gpu;
+    this.general = new Form(gpu, compiled, compiled.program);
     this.patienceMs = patienceMs;
   }
 
   formFor(inputs: number[]): Form {
     const { general, exact } = this;
-    const known = exact.find(({ bands }) => bands.every((band, at) => inBand(band, inputs[at])));
-    if (known || exact.length === MOST_EXACT_FORMS) return known?.form ?? general;
+    for (let at = 0; at < exact.length; at++) if (inBands(exact[at].bands, inputs)) return exact[at].form;
+    if (exact.length === MOST_EXACT_FORMS) return general;
     const steady = (this.steady ??= inputs.map((input) =>
       Number.isSafeInteger(input) && !Object.is(input, -0) ? input : NaN,
     ));
@@ -56,7 +41,7 @@ export class Forms {
     // A launch brings only the tables of the general form.
     const tables = new Set(general.compiled.program.arrays.map(({ table }) => table));
     const form = narrowed.program.arrays.every(({ table }) => tables.has(table))
-      ? new Form(narrowed)
+      ? new Form(this.gpu, narrowed, general.compiled.program)
       : general;
     exact.push({ bands: narrowed.bands, form });
     return form;
@@ -65,4 +50,9 @@ export class Forms {
   account(form: Form, milliseconds: number): void {
     if (form === this.general) this.spentMs += milliseconds;
   }
+}
+
+function inBands(bands: Range[], inputs: number[]): boolean {
+  for (let at = 0; at < bands.length; at++) if (!inBand(bands[at], inputs[at])) return false;
+  return true;
 }

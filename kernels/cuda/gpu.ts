@@ -1,7 +1,7 @@
 // The GPU that this process uses: its context, its memory and its modules.
 import { koffi } from '../../system/libc.ts';
 import { Driver, Status, type Address, type Handle } from './driver.ts';
-import { Mailbox, MOST_PARAMETER_BYTES, Scratch } from './layout.ts';
+import { Mailbox, MOST_PARAMETER_BYTES, Parameter, Scratch } from './layout.ts';
 
 const Attribute = { multiprocessors: 16, major: 75, minor: 76, sharedBytes: 97 };
 const MAX_DYNAMIC_SHARED_BYTES = 8;
@@ -24,11 +24,13 @@ export class Gpu {
   readonly multiprocessors: number;
   /** The most that a block can have. */
   readonly sharedBytes: number;
-  /** The most blocks of a reduction. */
-  readonly mostPartials: number;
-  readonly parameters: Pinned;
+  /** The most blocks of a kernel whose threads each run many work-items. */
+  readonly mostBlocks: number;
+  /** A launch's parameters in each type, and the list of their addresses that the driver takes. */
+  readonly parameters: { u32: Uint32Array; f32: Float32Array; f64: Float64Array; list: BigUint64Array };
   readonly mailbox: Pinned;
   readonly scratch: Address;
+  private readonly log: Pinned;
   private readonly modules = new FinalizationRegistry<Handle>((module) =>
     this.driver.raw.cuModuleUnload(module),
   );
@@ -58,12 +60,17 @@ export class Gpu {
     }
     this.multiprocessors = attribute(Attribute.multiprocessors);
     this.sharedBytes = attribute(Attribute.sharedBytes);
-    this.mostPartials = BLOCKS_PER_MULTIPROCESSOR * this.multiprocessors;
+    this.mostBlocks = BLOCKS_PER_MULTIPROCESSOR * this.multiprocessors;
     driver.call('cuCtxSetCurrent', driver.handle('cuDevicePrimaryCtxRetain', device));
-    this.parameters = this.pin(MOST_PARAMETER_BYTES + LOG_BYTES);
+    this.log = this.pin(LOG_BYTES);
     this.mailbox = this.pin(Mailbox.bytes);
-    this.scratch = this.allocate(Scratch.partials + 8 * this.mostPartials);
+    this.scratch = this.allocate(Scratch.partials + 8 * this.mostBlocks);
     this.zero(this.scratch, Scratch.partials);
+    const { address, buffer } = this.pin(MOST_PARAMETER_BYTES);
+    const [u32, f32, f64] = [new Uint32Array(buffer), new Float32Array(buffer), new Float64Array(buffer)];
+    this.parameters = { u32, f32, f64, list: BigUint64Array.of(address) };
+    new DataView(buffer).setBigUint64(Parameter.scratch, BigInt(this.scratch), true);
+    new DataView(buffer).setBigUint64(Parameter.mailbox, this.mailbox.address, true);
   }
 
   private pin(bytes: number): Pinned {
@@ -108,14 +115,13 @@ export class Gpu {
 
   /** Compiles a module, which stays until `owner` is collected, and gives one of its functions. */
   load(ptx: string, entry: string, sharedBytes: number, owner: object): Handle {
-    const { driver, parameters } = this;
+    const { driver, log } = this;
     const module = new BigUint64Array(1);
-    const log = BigUint64Array.of(parameters.address + BigInt(MOST_PARAMETER_BYTES), BigInt(LOG_BYTES));
+    const options = BigUint64Array.of(log.address, BigInt(LOG_BYTES));
     try {
-      driver.call('cuModuleLoadDataEx', module, ptx, JIT_ERROR_LOG.length, JIT_ERROR_LOG, log);
+      driver.call('cuModuleLoadDataEx', module, ptx, JIT_ERROR_LOG.length, JIT_ERROR_LOG, options);
     } catch (error) {
-      (error as Error).message +=
-        `\n${Buffer.from(parameters.buffer, MOST_PARAMETER_BYTES).toString().split('\0')[0]}`;
+      (error as Error).message += `\n${Buffer.from(log.buffer).toString().split('\0')[0]}`;
       throw error;
     }
     this.modules.register(owner, module[0]);

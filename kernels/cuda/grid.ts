@@ -3,7 +3,7 @@ import type { Part } from '../language/footprints.ts';
 import { volumeOf, type Program, type Triple } from '../language/ir.ts';
 import { partAt } from '../parts.ts';
 import type { Gpu } from './gpu.ts';
-import { BLOCK_SIZE } from './ptx/generate.ts';
+import { BLOCK_SIZE, type Generated } from './ptx/generate.ts';
 
 /** A work-item's place in its part must fit 32 bits, with room to step past the end. */
 const MOST_ITEMS = 2 ** 30;
@@ -12,14 +12,17 @@ const MOST_ROWS = 65_535;
 const WARP = 32;
 
 export interface Grid {
-  /** The part's size. */
+  /** Where the part starts, its size along each axis and in all, and whether it ends the launch. */
+  readonly first: Triple;
   readonly counts: Triple;
+  readonly size: number;
+  readonly isLast: boolean;
   readonly blocks: Triple;
   readonly threads: Triple;
 }
 
 /** The part that follows the first `done` work-items, or groups. */
-export function nextPart({ local }: Program, extent: Triple, done: number): Part {
+function nextPart({ local }: Program, extent: Triple, done: number): Part {
   const [width, height] = extent;
   const size = Math.min(
     Math.floor(MOST_ITEMS / (local ? volumeOf(local) : 1)),
@@ -28,7 +31,15 @@ export function nextPart({ local }: Program, extent: Triple, done: number): Part
   return partAt(extent, done, size, 1);
 }
 
-export function gridOf(gpu: Gpu, { local, reduction }: Program, packs: boolean, { first, last }: Part): Grid {
+export function gridOf(
+  gpu: Gpu,
+  program: Program,
+  { packs, loops }: Generated,
+  extent: Triple,
+  done: number,
+): Grid {
+  const { local } = program;
+  const { first, last } = nextPart(program, extent, done);
   const counts: Triple = [last[0] - first[0] + 1, last[1] - first[1] + 1, last[2] - first[2] + 1];
   const groupSize = local ? volumeOf(local) : 1;
   // A short range takes small blocks, so that it reaches every multiprocessor.
@@ -37,14 +48,21 @@ export function gridOf(gpu: Gpu, { local, reduction }: Program, packs: boolean, 
   const steps: Triple = !local
     ? tileOf(counts, size)
     : [packs ? Math.max(1, Math.floor(size / groupSize)) : 1, 1, 1];
-  // The blocks of a reduction each go through many steps, and leave one result.
-  let room = reduction ? gpu.mostPartials : Infinity;
+  let room = loops ? gpu.mostBlocks : Infinity;
   const blocks = counts.map((count, axis) => {
     const along = Math.min(Math.ceil(count / steps[axis]), room);
     room = Math.floor(room / along);
     return along;
   }) as Triple;
-  return { counts, blocks, threads: local ? [groupSize, steps[0], 1] : steps };
+  const isLast = done + volumeOf(counts) === volumeOf(extent);
+  return {
+    first,
+    counts,
+    size: volumeOf(counts),
+    isLast,
+    blocks,
+    threads: local ? [groupSize, steps[0], 1] : steps,
+  };
 }
 
 /** Rows of one warp, as many as there are, since neighbours along any axis tend to share their data. */

@@ -1,14 +1,13 @@
 // Runs launches on the GPU, one at a time.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Launch } from '../device.ts';
-import { Faults } from '../faults.ts';
-import type { Part } from '../language/footprints.ts';
-import { combinerOf, volumeOf, type Combiner, type Program } from '../language/ir.ts';
+import { combinerOf, type Combiner } from '../language/ir.ts';
 import { errorIn } from './fault-record.ts';
-import type { Form, Forms } from './forms.ts';
+import type { Form } from './form.ts';
+import type { Forms } from './forms.ts';
 import type { Gpu } from './gpu.ts';
-import { gridOf, nextPart, type Grid } from './grid.ts';
-import { baseAt, FaultRecord, inputAt, Mailbox, NUMBER, originAt, Parameter, Scratch } from './layout.ts';
+import type { Grid } from './grid.ts';
+import { FaultRecord, Mailbox, Scratch } from './layout.ts';
 import { Staging } from './staging.ts';
 
 /** How long the event loop may go without a turn. */
@@ -28,120 +27,105 @@ const COMBINE: Record<Combiner, (a: number, b: number) => number> = {
   xor: (a, b) => a ^ b,
 };
 
+/** A launch under way. */
+interface Job {
+  readonly forms: Forms;
+  readonly launch: Launch;
+  /** The part that the GPU is running, and its code. */
+  form: Form;
+  grid: Grid;
+  started: number;
+  /** How many work-items, or groups, are complete. */
+  done: number;
+  total: number;
+}
+
 export class Runner {
   private readonly gpu: Gpu;
   private readonly staging: Staging;
-  private readonly parameters: DataView;
-  /** The list of the kernel's parameters, of which there is one. */
-  private readonly list: BigUint64Array;
   private readonly fault: Uint32Array;
   private readonly result: Float64Array;
+  /** Settles when the GPU is free for another queue's launch. */
+  private occupied: Promise<unknown> | undefined;
   /** The time spent waiting since the event loop last turned, which a run of short launches adds up too. */
   private busyMs = 0;
 
   constructor(gpu: Gpu) {
-    const { parameters, mailbox, scratch } = gpu;
     this.gpu = gpu;
     this.staging = new Staging(gpu);
-    this.parameters = new DataView(parameters.buffer);
-    this.list = BigUint64Array.of(parameters.address);
-    this.fault = new Uint32Array(mailbox.buffer, Mailbox.fault, 1);
-    this.result = new Float64Array(mailbox.buffer, Mailbox.result, 1);
-    this.parameters.setBigUint64(Parameter.scratch, BigInt(scratch), true);
-    this.parameters.setBigUint64(Parameter.mailbox, mailbox.address, true);
+    this.fault = new Uint32Array(gpu.mailbox.buffer, Mailbox.fault, 1);
+    this.result = new Float64Array(gpu.mailbox.buffer, Mailbox.result, 1);
   }
 
-  async run(forms: Forms, launch: Launch): Promise<number> {
+  run(forms: Forms, launch: Launch): number | Promise<number> {
+    if (this.occupied) return this.occupied.then(() => this.run(forms, launch));
     const { gpu, staging } = this;
-    const { program } = forms.general.compiled;
-    let total = 0;
+    const form = forms.formFor(launch.inputs);
+    const job = { forms, launch, form, grid: form.gridFor(launch.extent, 0), started: 0, done: 0, total: 0 };
     try {
       staging.copyIn(forms.general.compiled, launch);
-      for (let done = 0; done < volumeOf(launch.extent);) {
-        const form = forms.formFor(launch.inputs);
-        const part = nextPart(program, launch.extent, done);
-        const grid = gridOf(gpu, program, form.generated.packs, part);
-        this.start(form, program, launch, part, grid);
-        const started = performance.now();
-        if (!this.spinUntil(started + TURN_MS)) await this.finish(started);
-        const spent = performance.now() - started;
-        this.busyMs += spent;
-        forms.account(form, Math.max(0, spent - LATENCY_MS));
-        if (this.fault[0] !== 0) throw this.takeFault(form, launch, part, grid);
-        if (program.reduction)
-          total = done ? COMBINE[combinerOf(program.reduction)](total, this.result[0]) : this.result[0];
-        done += volumeOf(grid.counts);
+      this.start(job);
+      const deadline = job.started + TURN_MS;
+      for (;;) {
+        if (gpu.isIdle() && this.advance(job)) break;
+        if (performance.now() < deadline) continue;
+        staging.guard();
+        const finishing = this.finish(job);
+        this.occupied = finishing.catch(() => {});
+        return finishing;
       }
-      staging.copyOut();
     } finally {
-      staging.end();
+      if (!this.occupied) staging.end();
     }
-    if (this.busyMs > TURN_MS) this.busyMs = await nextTurn(0);
-    return total;
+    if (this.busyMs < TURN_MS) return job.total;
+    this.busyMs = 0;
+    return nextTurn(job.total);
   }
 
-  /** The launch's arrays are in the slots of `general`, of whose tables another form may need fewer. */
-  private start(
-    form: Form,
-    general: Program,
-    { inputs }: Launch,
-    { first }: Part,
-    { counts, blocks, threads }: Grid,
-  ): void {
-    const { gpu, parameters } = this;
-    for (let axis = 0; axis < 3; axis++) {
-      parameters.setUint32(Parameter.counts + 4 * axis, counts[axis], true);
-      this.setNumber(originAt(axis), first[axis]);
+  private async finish(job: Job): Promise<number> {
+    try {
+      await nextTurn();
+      while (!(this.gpu.isIdle() && this.advance(job)))
+        await (performance.now() - job.started < ALERT_MS ? nextTurn() : sleep(1));
+      return job.total;
+    } finally {
+      [this.occupied, this.busyMs] = [undefined, 0];
+      this.staging.end();
     }
-    for (let at = 0; at < inputs.length; at++) this.setNumber(inputAt(at), inputs[at]);
-    for (const { space, slot, table } of form.compiled.program.arrays) {
-      if (space !== 'global') continue;
-      const given = table ? general.arrays.find((array) => array.table === table)!.slot : slot;
-      parameters.setBigUint64(baseAt(inputs.length, slot), BigInt(this.staging.bases[given]), true);
+  }
+
+  private start(job: Job): void {
+    job.form.launch(job.grid, job.launch.inputs, this.staging.bases);
+    job.started = performance.now();
+  }
+
+  /** Takes in the part that has run, and starts the next. Gives whether the launch is complete. */
+  private advance(job: Job): boolean {
+    const { forms, launch, form, grid } = job;
+    const { reduction } = form.compiled.program;
+    const spent = performance.now() - job.started;
+    this.busyMs += spent;
+    forms.account(form, Math.max(0, spent - LATENCY_MS));
+    if (this.fault[0] !== 0) throw this.takeFault(job);
+    const term = this.result[0];
+    job.total = reduction && job.done > 0 ? COMBINE[combinerOf(reduction)](job.total, term) : term;
+    job.done += grid.size;
+    if (grid.isLast) {
+      this.staging.copyOut();
+      return true;
     }
-    const { sharedBytes } = form.generated;
-    gpu.driver.call(
-      'cuLaunchKernel',
-      form.entryOn(gpu),
-      ...blocks,
-      ...threads,
-      sharedBytes,
-      null,
-      this.list,
-      null,
-    );
+    job.form = forms.formFor(launch.inputs);
+    job.grid = job.form.gridFor(launch.extent, job.done);
+    this.start(job);
+    return false;
   }
 
-  private setNumber(offset: number, number: number): void {
-    const { parameters } = this;
-    parameters.setFloat64(offset + NUMBER.f64, number, true);
-    parameters.setUint32(offset + NUMBER.u32, number, true);
-    parameters.setFloat32(offset + NUMBER.f32, number, true);
-  }
-
-  /** Gives whether the GPU has finished. */
-  private spinUntil(deadline: number): boolean {
-    while (!this.gpu.isIdle()) if (performance.now() > deadline) return false;
-    return true;
-  }
-
-  private async finish(started: number): Promise<void> {
-    this.staging.guard();
-    while (!this.gpu.isIdle()) await (performance.now() - started < ALERT_MS ? nextTurn() : sleep(1));
-  }
-
-  private takeFault(
-    { compiled: { program }, generated }: Form,
-    launch: Launch,
-    { first }: Part,
-    { counts }: Grid,
-  ): Error {
+  private takeFault({ form, launch, grid }: Job): Error {
     const { gpu } = this;
     const record = new Uint32Array(FaultRecord.bytes / 4);
     gpu.copyOut(record, gpu.scratch);
     gpu.zero(gpu.scratch, Scratch.partials);
     this.fault[0] = 0;
-    const groupSize = program.local ? volumeOf(program.local) : 1;
-    return errorIn(record, generated.sites, new Faults(program, launch), { first, counts, groupSize });
+    return errorIn(record, form, launch, grid);
   }
 }

@@ -55,12 +55,13 @@ export class Staging {
 
   copyIn(compiled: Compiled, launch: Launch): void {
     const windows: Window[] = [];
-    for (const { slot, space, read, written } of compiled.program.arrays) {
+    const { arrays } = compiled.program;
+    for (let at = 0; at < arrays.length; at++) {
+      const { slot, space, read, written } = arrays[at];
       if (space !== 'global') continue;
       const given = launch.arrays[slot];
-      this.bases[slot] = given instanceof GpuMemory ? given.address : 0;
-      if (ArrayBuffer.isView(given) && (read || written))
-        windows.push(windowOf(compiled, launch, slot, written));
+      if (given instanceof GpuMemory) this.bases[slot] = given.address;
+      else if (read || written) windows.push(windowOf(compiled, launch, slot, written));
     }
     if (windows.length === 0) return;
     const spans = spansOf(windows);

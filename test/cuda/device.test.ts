@@ -8,12 +8,15 @@ import { gpu, skip } from './gpu.ts';
 
 const MANY = 200_000;
 
+const impatient = gpu && openDevice(0);
+/** Compiles each kernel for its exact inputs at once. */
+const exact = gpu && new Queue('cuda', impatient, new Compiler(impatient));
+
 await t.test(
   'random kernels agree with plain JavaScript, for bands of inputs and for exact ones',
   { skip },
   async (t) => {
-    const impatient = openDevice(0);
-    for (const queue of [gpu, new Queue('cuda', impatient, new Compiler(impatient))]) {
+    for (const queue of [gpu, exact]) {
       const verdicts = new Set();
       for (let seed = 1000; seed < 1100; seed++) verdicts.add(await trial(queue, seed));
       t.same(verdicts, new Set(['agreed', 'both failed']));
@@ -62,6 +65,32 @@ await t.test('contended updates are exact in every type', { skip }, async (t) =>
   });
   await gpu.parallelFor(tickets.length, draw, new Uint16Array(2), tickets);
   t.equal(new Set(tickets).size, tickets.length);
+});
+
+await t.test('counts are right whether or not blocks keep copies of them', { skip }, async (t) => {
+  const count = kernel((item, bins, signed) => {
+    bins[item.globalId % bins.length]++;
+    signed[item.x & 1] -= 3;
+    return 1;
+  });
+  for (const queue of [gpu, exact]) {
+    for (const [range, length] of [
+      [3_000_001, 7],
+      [[1001, 999], 5000],
+      [5, 9000],
+    ]) {
+      const items = [range].flat().reduce((a, b) => a * b);
+      const [bins, signed] = [new Uint32Array(length).fill(1), new Int32Array(2)];
+      await queue.parallelFor(range, count, bins, signed);
+      t.equal(await queue.reduce(range, 'sum', count, bins, signed), items);
+      t.ok(bins.every((total, at) => total === 1 + 2 * Math.max(0, Math.ceil((items - at) / length))));
+      t.equal(signed[0] + signed[1], -6 * items);
+    }
+    await t.rejects(
+      queue.parallelFor(9, count, new Uint32Array(4), new Int32Array(1)),
+      /index 1 is out of range for signed/,
+    );
+  }
 });
 
 await t.test('a lock keeps plain accesses in order', { skip }, async (t) => {

@@ -131,3 +131,26 @@ await t.test(
     }
   },
 );
+
+await t.test('blocks copy a short array of counters only if nothing looks at it', async (t) => {
+  const copies = (fn, length = 256) => {
+    queue.explain(1000, kernel(fn), new Int32Array(length));
+    const narrowed = latest.narrowedTo([1000, 1, 1, length], new Set([0, 3]));
+    device.load(narrowed);
+    return generate(narrowed).plan.copies.size;
+  };
+  const count = (item, bins) => void bins[item.globalId & 255]++;
+  t.same([copies(count), copies(count, 100_000)], [1, 0]);
+  t.equal(
+    copies((item, bins) => void (bins[item.globalId & 255] += 0.5)),
+    0,
+  );
+  t.equal(
+    copies((item, bins) => void (Atomics.add(bins, 0, 1) === 9 && bins[1]++)),
+    0,
+  );
+  t.equal(
+    copies((item, bins) => void bins[bins[0]]++),
+    0,
+  );
+});

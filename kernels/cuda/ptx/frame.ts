@@ -42,6 +42,15 @@ export class Frame {
     return this.code.invariant(name, () => this.code.op('mov.u32', `%${name}`));
   }
 
+  /** A linear id and the number of them, by the names of special registers. */
+  place(id: string, size: string): [Register, Register] {
+    const { code } = this;
+    const [x, y, z] = AXES.map((axis) => this.special(`${id}.${axis}`));
+    const [width, height, depth] = AXES.map((axis) => this.special(`${size}.${axis}`));
+    const linear = code.op('mad.lo.u32', code.op('mad.lo.u32', z, height, y), width, x);
+    return [linear, code.op('mul.lo.u32', code.op('mul.lo.u32', depth, height), width)];
+  }
+
   parameter(offset: number, bank = 'b32'): Register {
     return this.code.invariant(offset, () => this.code.op(`ld.param.${bank}`, `[launch+${offset}]`));
   }

@@ -5,6 +5,7 @@ import { walk, type Program } from '../../language/ir.ts';
 import { baseAt, slotsOf } from '../layout.ts';
 import { plan, type Plan } from '../plan.ts';
 import type { Register } from './code.ts';
+import { withCopies } from './counters.ts';
 import { Emitter } from './emitter.ts';
 import { AXES, Frame, type FaultSite } from './frame.ts';
 import { Group } from './groups.ts';
@@ -13,7 +14,7 @@ import { Total } from './total.ts';
 export const ENTRY = 'run';
 /** The threads of a block, unless it is one work-group. */
 export const BLOCK_SIZE = 256;
-/** A reduction of a short kernel runs so many work-items in a row, so that their loads are under way together. */
+/** A thread that loops over a short kernel runs so many work-items in a row, so that their loads are under way together. */
 const UNROLLED = { copies: 8, statements: 24 };
 
 export interface Generated {
@@ -23,6 +24,8 @@ export interface Generated {
   readonly sharedBytes: number;
   /** Whether a block may hold several work-groups, one at each `tid.y`. */
   readonly packs: boolean;
+  /** Whether threads go on in steps of the grid, so that what a block does at its start and end is done seldom. */
+  readonly loops: boolean;
 }
 
 export function generate(compiled: Compiled): Generated {
@@ -53,10 +56,15 @@ export function generate(compiled: Compiled): Generated {
   );
   const used = axes.filter((_, axis) => axis === 0 || (!program.flat && bands[axis].max > 1));
   for (const axis of axes) axis.start(used.includes(axis));
-  if (total) {
+  const loops = !!total || own.copies.size > 0;
+  if (loops) {
     const row = (): void => axes[0].loop(workItem, isShort(program) ? UNROLLED.copies : 1);
-    used.slice(1).reduce((inner, axis) => () => axis.loop(inner, 1), row)();
-    total.deliver();
+    withCopies(
+      frame,
+      own.copies,
+      used.slice(1).reduce((inner, axis) => () => axis.loop(inner, 1), row),
+    );
+    total?.deliver();
   } else {
     for (const axis of used) axis.leaveIfBeyond();
     workItem();
@@ -75,7 +83,7 @@ export function generate(compiled: Compiled): Generated {
     '}\n',
   ].join('\n');
   const sharedBytes = Math.max(frame.bytes.local, total ? 8 * threads : 0);
-  return { ptx, plan: own, sites: frame.sites, sharedBytes, packs };
+  return { ptx, plan: own, sites: frame.sites, sharedBytes, packs, loops };
 }
 
 function isShort({ main, local }: Program): boolean {

@@ -45,7 +45,7 @@ export function access(emitter: Emitter, value: Value): Register | void {
 
 function placeOf(emitter: Emitter, value: Value): Place {
   const { code, around, checks, addresses } = emitter;
-  const array = value.array!;
+  const array = around.plan.copies.get(value.array!) ?? value.array!;
   const [where] = value.args;
   const given = emitter.get(where);
   // The proof that an index is right may rest on any earlier one.
@@ -75,7 +75,7 @@ export function zero(
   base: Register,
   bytes: number,
   first: Operand,
-  step: number,
+  step: Operand,
 ): void {
   const offset = code.op('mov.b32', first);
   code.while(

@@ -3,7 +3,7 @@ import { combinerOf, identityOf, resultType, type Combiner, type Type } from '..
 import { Mailbox, Parameter, Scratch } from '../layout.ts';
 import { combine, convert } from './arithmetic.ts';
 import { bankOf, type Register } from './code.ts';
-import { AXES, type Frame } from './frame.ts';
+import type { Frame } from './frame.ts';
 
 /** How many blocks' results a thread loads at once. */
 const BATCH = 8;
@@ -45,8 +45,8 @@ export class Total {
   deliver(): void {
     const { frame, bank, own } = this;
     const { code } = frame;
-    const [thread, threads] = this.place('tid', 'ntid');
-    const [block, blocks] = this.place('ctaid', 'nctaid');
+    const [thread, threads] = frame.place('tid', 'ntid');
+    const [block, blocks] = frame.place('ctaid', 'nctaid');
     const scratch = frame.parameter(Parameter.scratch, 'b64');
     const partial = (at: Register): string =>
       `[${code.op('mad.wide.u32', at, 8, scratch)}+${Scratch.partials}]`;
@@ -74,15 +74,6 @@ export class Total {
       const result = `[${frame.parameter(Parameter.mailbox, 'b64')}+${Mailbox.result}]`;
       code.emit(`@${isFirst} st.global.f64`, result, convert(code, own, this.type, 'f64'));
     });
-  }
-
-  /** A linear id and the number of them, by the names of special registers. */
-  private place(id: string, size: string): [Register, Register] {
-    const { frame } = this;
-    const [x, y, z] = AXES.map((axis) => frame.special(`${id}.${axis}`));
-    const [width, height, depth] = AXES.map((axis) => frame.special(`${size}.${axis}`));
-    const linear = frame.code.op('mad.lo.u32', frame.code.op('mad.lo.u32', z, height, y), width, x);
-    return [linear, frame.code.op('mul.lo.u32', frame.code.op('mul.lo.u32', depth, height), width)];
   }
 
   /** Gives the block's first thread all their shares, through local memory. */
