@@ -93,6 +93,46 @@ await t.test('counts are right whether or not blocks keep copies of them', { ski
   }
 });
 
+await t.test(
+  'unrolled loops and divisions by constants agree with JavaScript at their edges',
+  { skip },
+  async (t) => {
+    const bodies = [
+      'for (let i = a; i < b; i++) sum = mix(sum, i)',
+      'for (let i = a; i <= b; i = (i + 3) | 0) { sum = mix(sum, i); if (i > 2 ** 31 - 4) break; }',
+      'for (let i = b; i > a; i--) sum = mix(sum, i)',
+      'for (let i = b; i >= a; i = (i - 2) | 0) { sum = mix(sum, i); if (i < 2 - 2 ** 31) break; }',
+      'for (let i = a >>> 0; i < b >>> 0; i++) sum = mix(sum, i)',
+      'let i = a; if (a < b) do sum = mix(sum, i); while ((i = (i + 1) | 0) < b)',
+      'for (let i = 0, j = 1; i < item.globalId; i++) { [sum, j] = [j, mix(sum, ends[i] ^ ends[i + 1])]; }',
+      ...[3, 7, 16, 641, 2 ** 31 - 1].map(
+        (by) =>
+          `sum = ((b >>> 0) % ${by}) + ((b >>> 1) % ${by}) + ((a >>> 0) / ${by} >>> 0) + ((a >>> 1) / ${by} | 0) + (a % ${by})`,
+      ),
+    ];
+    const starts = [0, -20, 2 ** 31 - 1, -(2 ** 31), 1_000_000];
+    const ends = Int32Array.from(
+      starts.flatMap((at) =>
+        Array.from({ length: 19 }, (_, span) => (at > 2 ** 30 ? [at - span, at] : [at, at + span])).flat(),
+      ),
+    );
+    for (const body of bodies) {
+      // oxlint-disable-next-line typescript/no-implied-eval
+      const fn = new Function(`return (item, out, ends) => {
+      const mix = (hash, term) => (Math.imul(hash, 31) + term) | 0;
+      const [a, b] = [ends[2 * item.globalId], ends[2 * item.globalId + 1]];
+      let sum = 1;
+      ${body};
+      out[item.globalId] = sum;
+    }`)();
+      const [actual, expected] = [0, 1].map(() => new Float64Array(ends.length / 2));
+      expected.forEach((_, globalId) => fn({ globalId }, expected, ends));
+      await gpu.parallelFor(actual.length, kernel(fn), actual, ends);
+      t.strictSame(actual, expected, body);
+    }
+  },
+);
+
 await t.test('a lock keeps plain accesses in order', { skip }, async (t) => {
   const count = kernel((item, lock, total) => {
     while (Atomics.compareExchange(lock, 0, 0, 1) !== 0);
