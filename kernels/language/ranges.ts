@@ -178,11 +178,27 @@ class Analysis implements Ranges {
     let passes = Infinity;
     for (const other of this.loops.get(phi)!.head.values) {
       const step = wholeWithin(other.range, -EXACT / 2, EXACT / 2) ? this.step(other) : undefined;
+      if (this.halves(other)) passes = Math.min(passes, Math.ceil(Math.log2(other.range.max + 1)));
       const least = step ? Math.max(step.min, -step.max) : 0;
       if (least > 0) passes = Math.min(passes, Math.floor((other.range.max - other.range.min) / least));
     }
     const step = passes < Infinity ? this.step(phi) : undefined;
     return step && range(Math.min(0, step.min * passes), Math.max(0, step.max * passes), true);
+  }
+
+  /** Whether a carried value is 1 or more on each pass that goes round again, which at least halves it. */
+  private halves(phi: Value): boolean {
+    let next = this.incoming.get(phi)![1] as Value | undefined;
+    // `Math.floor(n / 10)`, or `(n / 10) | 0`.
+    const unwraps = (value: Value): boolean =>
+      value.op === 'floor' ||
+      value.op === 'trunc' ||
+      (value.op === 'or' && value.args[1].op === 'const' && value.args[1].number === 0);
+    if (next && unwraps(next)) [next] = next.args;
+    const [own, by] = (next?.args[0] === phi && this.operands.get(next)) || [];
+    if (!own || !by || !wholeWithin(own, 1, EXACT) || !(phi.range.max <= EXACT)) return false;
+    if (next!.op === 'div') return next!.type === 'f64' && by.min >= 2;
+    return (next!.op === 'shr' || next!.op === 'ushr') && wholeWithin(by, 1, 31);
   }
 
   /** What one pass of its loop adds to a carried value, if it only adds. */

@@ -1,13 +1,13 @@
 // The WebAssembly SIMD back end.
-import type { Device, Launch } from '../device.ts';
+import type { Device } from '../device.ts';
 import { lineOf } from '../language/errors.ts';
 import { contains, synchronises, type Program } from '../language/ir.ts';
 import { MOST_ARRAYS, MOST_INPUTS, MOST_LOCAL_BYTES } from './control-block.ts';
 import { listing } from './encode.ts';
+import { Forms } from './forms.ts';
 import { generate } from './generate.ts';
 import { HeapMemory } from './heap-memory.ts';
-import { Instance } from './instance.ts';
-import { plan, type Plan } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { run } from './run.ts';
 import { space } from './space.ts';
 
@@ -24,18 +24,10 @@ export function openDevice(): Device {
           `a kernel may have up to ${MOST_INPUTS - 3} arguments and ${MOST_ARRAYS} arrays`,
         );
       }
-      const whole = plan(program);
-      const [widest] = whole.strips;
-      let instance: Instance | undefined;
-      /** The narrower code takes a third of the time to compile, and is left out until a launch needs it. */
-      const instanceFor = ({ extent }: Launch): Instance => {
-        const fits = extent[0] % widest.width === 0 && widest.assumed.size === 0 && !whole.costs;
-        if (instance && (fits || instance.plan.strips.length === whole.strips.length)) return instance;
-        return (instance = new Instance(program, fits ? { ...whole, strips: [widest] } : whole));
-      };
+      const forms = new Forms(program);
       return {
-        run: (launch) => run(compiled, instanceFor(launch), launch),
-        explain: () => explain(program, whole),
+        run: (launch) => run(compiled, forms.forRows(launch.extent[0]), launch),
+        explain: () => explain(program, forms.widest),
       };
     },
   };

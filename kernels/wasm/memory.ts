@@ -19,7 +19,7 @@ import {
 import type { Emitter } from './emitter.ts';
 import { checkedIndex, type Index } from './indices.ts';
 import { scalarConstant, scalarType, times, uniform, varying, type Lanes, type Mask } from './lanes.ts';
-import { acrossLanes } from './reduce.ts';
+import { acrossLanes, termsOf } from './reduce.ts';
 import { isVarying } from './shapes.ts';
 
 /** Zeroes a multiple of 16 bytes. */
@@ -234,6 +234,15 @@ export class Access {
     }
     if (index.stride === 0 && !resultIsUsed && /^(add|and|x?or)$/.test(name) && isInteger(term.type)) {
       return uniform(element.type, this.updateOne(this.start(), [acrossLanes(strip, name, term, mask)]));
+    }
+    if (index.stride === 0 && !resultIsUsed && name === 'add' && term.type === element.type) {
+      const terms = varying(term.type, termsOf(strip, name, term, mask));
+      const address = this.start();
+      let sum = loadScalar(element, address);
+      for (let lane = 0; lane < strip.width; lane++)
+        sum = op(`${term.type}.add`, sum, strip.lane(terms, lane));
+      strip.code.emit(storeScalar(element, address, sum));
+      return term;
     }
     const olds = this.addresses(true).map((address, lane) =>
       this.updateOne(

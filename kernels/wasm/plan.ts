@@ -38,13 +38,18 @@ const DIVERGENCE = 1.2;
 const MISPREDICTION = 20;
 const NARROWEST = 4;
 
-export function plan(program: Program): Plan {
+/** The widest strip that leaves little of such a row to scalar code. */
+export function widthForRow(length: number): number {
+  return [16, 8].find((width) => 8 * (length % width) <= length) ?? NARROWEST;
+}
+
+export function plan(program: Program, mostWidth = SUB_GROUP_SIZE): Plan {
   const { main, local } = program;
   const phases = local && phasesOf(program);
   const hasLoops = depthOf(main.body) > 0;
   const widest = new Shapes(program, SUB_GROUP_SIZE);
   const shapesAt = (width: number): Shapes => (width === widest.width ? widest : new Shapes(program, width));
-  const vector = shapesAt(local ? widthInGroups(program) : bestWidth(program, widest));
+  const vector = shapesAt(local ? widthInGroups(program) : Math.min(mostWidth, bestWidth(program, widest)));
   const obstacles: Plan['obstacles'] = [];
   const cost = costOf(main.body, vector, obstacles);
   const scalar = shapesAt(1);
@@ -128,7 +133,7 @@ function bestWidth({ main }: Program, shapes: Shapes): number {
   const pressure = Math.max(
     carried,
     scatters ? 3 : 0,
-    (formula > 60 ? 3 : formula > 20 ? 2 : 1) * (wide > operations / 3 ? 2 : 1),
+    (formula > 60 ? 3 : formula > 20 || loads > 4 ? 2 : 1) * (wide > operations / 3 ? 2 : 1),
   );
   return pressure <= 2 ? 16 : pressure <= 4 ? 8 : NARROWEST;
 }

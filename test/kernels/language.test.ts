@@ -1,12 +1,34 @@
 import t from 'tap';
 import { helper, kernel } from '../../index.ts';
+import { ARRAY_TYPES } from '../../system/typed-array.ts';
 import { queue } from './device.ts';
 import { agrees, difference, series } from './oracle.ts';
 
 const N = 83;
-const TYPES = [Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array];
-const AWKWARD = [0, -0, 0.5, -0.5, 1.5, 2.5, -7, 7, 254.5, 255.5, 1e5, 2 ** 31, -(2 ** 31), 2 ** 32 + 3, 1e21, 1e-320, NaN, Infinity, -Infinity];
-const awkward = (step) => series(Float64Array, AWKWARD.length ** 2, (at) => AWKWARD[Math.floor(at / step) % AWKWARD.length]);
+const TYPES = ARRAY_TYPES.filter(({ name }) => !name.startsWith('Big'));
+const AWKWARD = [
+  0,
+  -0,
+  0.5,
+  -0.5,
+  1.5,
+  2.5,
+  -7,
+  7,
+  254.5,
+  255.5,
+  1e5,
+  2 ** 31,
+  -(2 ** 31),
+  2 ** 32 + 3,
+  1e21,
+  1e-320,
+  NaN,
+  Infinity,
+  -Infinity,
+];
+const awkward = (step) =>
+  series(Float64Array, AWKWARD.length ** 2, (at) => AWKWARD[Math.floor(at / step) % AWKWARD.length]);
 const out = (length = N) => new Float64Array(length);
 
 await t.test('operators give what JavaScript gives, on awkward numbers', async (t) => {
@@ -14,9 +36,30 @@ await t.test('operators give what JavaScript gives, on awkward numbers', async (
     arithmetic: (a, b) => [a + b, a - b, a * b, a / b, a % b, -a],
     bits: (a, b) => [a & b, a | b, a ^ ~b, a << b, a >> b, a >>> b],
     truth: (a, b) => [+(a < b), +(a >= b), +(a === b), a && b, a || b, +!a],
-    rounding: (a) => [Math.floor(a), Math.ceil(a), Math.trunc(a), Math.round(a), Math.sign(a), Math.fround(a)],
-    exact: (a, b) => [Math.min(a, b), Math.max(a, b, 1), Math.abs(a), Math.sqrt(a), Math.imul(a, b), Math.clz32(a)],
-    wholeRemainders: (a, b) => [(a | 0) % (b | 0), (a >>> 0) % 7, (a | 0) % 4, a % 3, a % 2, (a | 0) / (b | 0)],
+    rounding: (a) => [
+      Math.floor(a),
+      Math.ceil(a),
+      Math.trunc(a),
+      Math.round(a),
+      Math.sign(a),
+      Math.fround(a),
+    ],
+    exact: (a, b) => [
+      Math.min(a, b),
+      Math.max(a, b, 1),
+      Math.abs(a),
+      Math.sqrt(a),
+      Math.imul(a, b),
+      Math.clz32(a),
+    ],
+    wholeRemainders: (a, b) => [
+      (a | 0) % (b | 0),
+      (a >>> 0) % 7,
+      (a | 0) % 4,
+      a % 3,
+      a % 2,
+      (a | 0) / (b | 0),
+    ],
   };
   for (const [name, six] of Object.entries(operators)) {
     const { length } = awkward(1);
@@ -24,7 +67,9 @@ await t.test('operators give what JavaScript gives, on awkward numbers', async (
       const values = six(as[item.globalId], bs[item.globalId]);
       for (let k = 0; k < 6; k++) results[6 * item.globalId + k] = values[k];
     };
-    await agrees(t, name, length, each, [out(6 * length), awkward(1), awkward(AWKWARD.length)], { uses: () => [six] });
+    await agrees(t, name, length, each, [out(6 * length), awkward(1), awkward(AWKWARD.length)], {
+      uses: () => [six],
+    });
   }
 });
 
@@ -91,6 +136,12 @@ await t.test('work-items take their own paths through', async (t) => {
     'a loop up to a root'(item, results) {
       for (let d = -3; d * d <= item.globalId * 30; d++) results[item.globalId] += item.globalId % (d + 4);
     },
+    'loops over bits and digits'(item, results) {
+      let count = 2 ** 31 - 33;
+      for (let bits = ~item.globalId >>> 0; bits; bits >>>= 1) count += 1 + (item.globalId & 1);
+      for (let digits = item.globalId * 1e13; digits > 0; digits = Math.floor(digits / 10)) count++;
+      results[item.globalId] = count;
+    },
     'private arrays'(item, results) {
       const counts = new Uint8Array(40);
       const pair = new Float32Array(2);
@@ -114,7 +165,8 @@ await t.test('ranges of one, two and three axes number their work-items', async 
   const ids = (item, results) => {
     results[item.globalId] += item.globalSize + item.x / 2 ** 10 + item.y / 2 ** 20 + item.z / 2 ** 30;
   };
-  for (const range of [32, 1, [37, 3], [3, 37], [17, 2, 5], [1, 1, 9]]) await agrees(t, String(range), range, ids, [out(200)]);
+  for (const range of [32, 1, [37, 3], [3, 37], [17, 2, 5], [1, 1, 9]])
+    await agrees(t, String(range), range, ids, [out(200)]);
 });
 
 await t.test('uses names constants, tables and helpers, and is read at the first launch', async (t) => {
@@ -125,7 +177,8 @@ await t.test('uses names constants, tables and helpers, and is read at the first
   const put = (item, array, value) => {
     array[item.globalId] = value;
   };
-  const fn = (item, results) => put(item, results, capped(item.globalId) * scale * WEIGHTS[item.globalId % 3]);
+  const fn = (item, results) =>
+    put(item, results, capped(item.globalId) * scale * WEIGHTS[item.globalId % 3]);
   const options = { uses: () => [put, capped, scale, WEIGHTS] };
   await agrees(t, 'as JavaScript', N, fn, [out()], options);
 
@@ -138,14 +191,15 @@ await t.test('uses names constants, tables and helpers, and is read at the first
 });
 
 await t.test('no update is lost', async (t) => {
-  const [counts, sums] = [new Int32Array(3), new Float32Array(2)];
+  const [counts, sums] = [new Int32Array(3), new Float32Array(3)];
   const tally = kernel((item, counts, sums) => {
     counts[item.globalId % 2]++;
     counts[2] -= 2;
     sums[item.globalId & 1] += 0.5;
+    if (item.globalId % 4 === 1) sums[2] -= 0.25;
   });
   await queue.parallelFor(1001, tally, counts, sums);
-  t.same([...counts, ...sums], [501, 500, -2002, 250.5, 250]);
+  t.same([...counts, ...sums], [501, 500, -2002, 250.5, 250, -62.5]);
 });
 
 await t.test('Atomics', async (t) => {
@@ -154,8 +208,8 @@ await t.test('Atomics', async (t) => {
     const i = item.globalId;
     tickets[i] = Atomics.add(cells, 0, 1);
     Atomics.sub(cells, 1, i);
-    Atomics.and(cells, 2, ~(1 << i % 8));
-    Atomics.or(cells, 3, 1 << i % 8);
+    Atomics.and(cells, 2, ~(1 << (i % 8)));
+    Atomics.or(cells, 3, 1 << (i % 8));
     Atomics.xor(cells, 4, i);
     for (let seen = Atomics.load(cells, 5); seen < i;) seen = Atomics.compareExchange(cells, 5, seen, i);
     if (i === 5) Atomics.store(cells, 6, Atomics.exchange(cells, 6, 1) + 9);
@@ -184,11 +238,31 @@ await t.test("precision 'f32' rounds an operation on f32, unless an operand is f
   };
   const { fround } = Math;
   const [results, single] = [out(7), fround(0.1)];
-  await queue.parallelFor(1, kernel(fn, { precision: 'f32' }), results, Float32Array.of(0.1), Float64Array.of(0.3), 0.7);
+  await queue.parallelFor(
+    1,
+    kernel(fn, { precision: 'f32' }),
+    results,
+    Float32Array.of(0.1),
+    Float64Array.of(0.3),
+    0.7,
+  );
   const hundred = (round) => new Array(100).fill(single).reduce((a, b) => round(a + b));
-  const expected = [fround(single * fround(0.7)), single * 0.3, 0.7 * 0.7, fround(fround(0.7) / 3), single / 3, hundred(fround), hundred(Number)];
+  const expected = [
+    fround(single * fround(0.7)),
+    single * 0.3,
+    0.7 * 0.7,
+    fround(fround(0.7) / 3),
+    single / 3,
+    hundred(fround),
+    hundred(Number),
+  ];
   t.equal(difference(results, expected), undefined);
-  await agrees(t, 'by default nothing is rounded', 1, fn, [out(7), Float32Array.of(0.1), Float64Array.of(0.3), 0.7]);
+  await agrees(t, 'by default nothing is rounded', 1, fn, [
+    out(7),
+    Float32Array.of(0.1),
+    Float64Array.of(0.3),
+    0.7,
+  ]);
 });
 
 await t.test('one kernel serves arguments of any size and sign', async (t) => {
@@ -199,6 +273,13 @@ await t.test('one kernel serves arguments of any size and sign', async (t) => {
   for (const a of [3, 2 ** 20, 2 ** 31, -5, 0.25, 0, 2 ** 53, NaN, 40, -0]) {
     const results = out();
     await queue.parallelFor(N, affine, results, a, -a);
-    t.equal(difference(results, series(Float64Array, N, (i) => (i * a - a) % 1000)), undefined, String(a));
+    t.equal(
+      difference(
+        results,
+        series(Float64Array, N, (i) => (i * a - a) % 1000),
+      ),
+      undefined,
+      String(a),
+    );
   }
 });

@@ -192,9 +192,11 @@ export class Statements extends Expressions {
           both`${label}: for (let ${counter} = ${start}; ${counter} < ${limit}${also}; ${counter}++) ${body}`,
         () => both`${label}: for (let ${counter} = 0; ${counter} + 2 <= ${limit}; ${counter} += 2) ${body}`,
         () =>
-          both`${label}: for (let ${counter} = ${limit}; ${counter} > 0; ${counter} ${this.random.pick(['-= 1', '>>= 1'])}) ${body}`,
-        () => both`${label}: for (let ${counter} = ${centre}; ${counter} <= ${centre} + ${limit}; ${counter}++) ${body}`,
-        () => both`${label}: for (let ${counter} = 0; ${counter} * ${counter} < ${limit}; ${counter}++) ${body}`,
+          both`${label}: for (let ${counter} = ${limit}; ${counter} > 0; ${counter} ${this.random.pick(['-= 1', '>>= 1', '>>>= 2', `= Math.floor(${counter} / 3)`])}) ${body}`,
+        () =>
+          both`${label}: for (let ${counter} = ${centre}; ${counter} <= ${centre} + ${limit}; ${counter}++) ${body}`,
+        () =>
+          both`${label}: for (let ${counter} = 0; ${counter} * ${counter} < ${limit}; ${counter}++) ${body}`,
         () => both`{ let ${counter} = ${limit}; ${label}: while (${counter}--${also}) ${body} }`,
         () => both`{ let ${counter} = ${start}; ${label}: do ${body} while (++${counter} < ${limit}); }`,
       );
@@ -233,7 +235,8 @@ export class Statements extends Expressions {
       repeated,
       () => both`if (few > 1) {\n${swap}\n}`,
       () => both`if (item.groupId & 1) {\n${swap}\n} else ${this.block(1)}`,
-      () => both`for (let ${counter} = 0; ; ${counter}++) {\n${swap}\nif (${counter} >= few) break;\n${this.block(1)}\n}`,
+      () =>
+        both`for (let ${counter} = 0; ; ${counter}++) {\n${swap}\nif (${counter} >= few) break;\n${this.block(1)}\n}`,
     )}`;
   }
 }
