@@ -4,12 +4,13 @@ import type { Communicator } from '../communicator.ts';
 import { naturalOrder, sortByComparison, type Compare } from './by-comparison.ts';
 import { sortByCounting } from './by-counting.ts';
 import { sortByRadix, type Values } from './by-radix.ts';
+import { sortFew } from './local-sort.ts';
 
 /** Rows are counted, and their words addressed, in 32-bit integers. */
 const MOST_PER_RANK = 2 ** 30;
 
 /** Up to this many keys in all, it is quickest for every rank to sort them all. */
-const MOST_GATHERED = 1024;
+const MOST_GATHERED = 1 << 14;
 
 export type Sortable = TypedArray | readonly unknown[];
 
@@ -31,7 +32,7 @@ export async function sort<T extends Sortable>(
   const keys = toTyped(data);
   if (total <= MOST_GATHERED) {
     const all = await comm.allgather(keys, { into: new (typeOf(keys))(total) });
-    return like(data, all.sort().slice(offsets[comm.rank], offsets[comm.rank + 1]));
+    return like(data, sortFew(all).slice(offsets[comm.rank], offsets[comm.rank + 1]));
   }
   const countable = keys.BYTES_PER_ELEMENT <= 2 && total >= 256 ** keys.BYTES_PER_ELEMENT / 8;
   if (countable) return like(data, await sortByCounting(comm, offsets, keys as NumberArray));
