@@ -1,5 +1,5 @@
 // The CUDA driver, through koffi.
-import { koffi } from '../../system/libc.ts';
+import { loadKoffi } from '../../system/libc.ts';
 
 /** An address on the device, which is far below 2⁵³. */
 export type Address = number;
@@ -41,7 +41,9 @@ export class Driver {
   readonly raw: Record<Name, (...args: unknown[]) => number>;
 
   constructor() {
-    const ffi = koffi();
+    const ffi = loadKoffi();
+    if (ffi instanceof Error)
+      throw new Error('koffi is not installed, and the cuda device calls the driver through it', { cause: ffi.cause });
     let library;
     try {
       library = ffi.load(LIBRARY);
