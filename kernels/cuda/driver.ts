@@ -6,7 +6,7 @@ export type Address = number;
 export type Handle = bigint;
 type Out = Int32Array | BigUint64Array | Uint8Array;
 
-const LIBRARY = process.platform === 'win32' ? 'nvcuda.dll' : 'libcuda.so.1';
+const LIBRARY = 'libcuda.so.1';
 
 export const Status = { success: 0, outOfMemory: 2, stubLibrary: 34, noDevice: 100, notReady: 600 } as const;
 

@@ -59,15 +59,15 @@ await t.test('a barrier is checked only if some work-items may miss it', async (
 
 await t.test('an update is atomic unless no other work-item can be updating its element', async (t) => {
   const isAtomic = (fn, range) => /atom\S*\.add/.test(translated(fn, range).ptx);
-  t.notOk(isAtomic((item, out, n) => void (out[2 * item.globalId + n] += 1), 100));
-  t.ok(isAtomic((item, out) => void (out[item.globalId >> 1] += 1), 100));
-  t.ok(isAtomic((item, out) => void (out[item.x] += 1), [100, 2]));
-  t.ok(isAtomic((item, out) => void (out[item.globalId]++, out[item.globalId + 1]++), 100));
-  t.ok(isAtomic((item, out) => void (out[item.localId] += 1)));
+  t.notOk(isAtomic((item, out, n) => (out[2 * item.globalId + n] += 1), 100));
+  t.ok(isAtomic((item, out) => (out[item.globalId >> 1] += 1), 100));
+  t.ok(isAtomic((item, out) => (out[item.x] += 1), [100, 2]));
+  t.ok(isAtomic((item, out) => (out[item.globalId]++, out[item.globalId + 1]++), 100));
+  t.ok(isAtomic((item, out) => (out[item.localId] += 1)));
   t.notOk(
-    isAtomic((item, out, n, tile) => void (tile[item.localId]++, item.barrier(), tile[63 - item.localId]++)),
+    isAtomic((item, out, n, tile) => (tile[item.localId]++, item.barrier(), tile[63 - item.localId]++)),
   );
-  t.ok(isAtomic((item, out, n, tile) => void (tile[item.localId]++, tile[63 - item.localId]++)));
+  t.ok(isAtomic((item, out, n, tile) => (tile[item.localId]++, tile[63 - item.localId]++)));
   const sliding = (item, out, n, tile) => {
     for (let step = 0; step < n; step++) tile[item.localId + step]++;
   };
@@ -115,7 +115,7 @@ await t.test(
   'an index that is a multiple of its stride needs no check, unless the tile is short',
   async (t) => {
     const folds = [
-      (item, out, n, tile) => void (item.localId % 8 === 0 && (out[0] = tile[item.localId + 7])),
+      (item, out, n, tile) => item.localId % 8 === 0 && (out[0] = tile[item.localId + 7]),
       (item, out, n, tile) => {
         const at = 8 * item.localId;
         if (at < 64) out[0] = tile[at + 7];
@@ -139,18 +139,18 @@ await t.test('blocks copy a short array of counters only if nothing looks at it'
     device.load(narrowed);
     return generate(narrowed).plan.copies.size;
   };
-  const count = (item, bins) => void bins[item.globalId & 255]++;
+  const count = (item, bins) => bins[item.globalId & 255]++;
   t.same([copies(count), copies(count, 100_000)], [1, 0]);
   t.equal(
-    copies((item, bins) => void (bins[item.globalId & 255] += 0.5)),
+    copies((item, bins) => (bins[item.globalId & 255] += 0.5)),
     0,
   );
   t.equal(
-    copies((item, bins) => void (Atomics.add(bins, 0, 1) === 9 && bins[1]++)),
+    copies((item, bins) => Atomics.add(bins, 0, 1) === 9 && bins[1]++),
     0,
   );
   t.equal(
-    copies((item, bins) => void bins[bins[0]]++),
+    copies((item, bins) => bins[bins[0]]++),
     0,
   );
 });

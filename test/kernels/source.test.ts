@@ -4,7 +4,7 @@ import t from 'tap';
 import ts from 'typescript';
 import { helper, kernel } from '../../index.ts';
 import { launch, ROOT, run } from '../support/launch.ts';
-import { queue } from './device.ts';
+import { onWasm, queue } from './device.ts';
 import { refusal } from './oracle.ts';
 
 const ownLines = readFileSync(new URL(import.meta.url), 'utf8').split('\n');
@@ -80,7 +80,8 @@ await t.test('kernels work the same whatever has compiled their source', async (
   const lines = readFileSync(source, 'utf8').split('\n');
   const line = lines.findIndex((text) => text.includes('values[shifted]'));
   for (const [name, way] of Object.entries(ways)) {
-    await t.test(name, { skip: !way && 'this Node has none' }, async (t) => {
+    const skip = !way ? 'this Node has none' : !onWasm && name.includes('koffi') && 'CUDA needs koffi';
+    await t.test(name, { skip }, async (t) => {
       const { stdout, stderr } = await way();
       const [mixed, handed, problem, place, shown, caret] = stdout.split('\n');
       t.same([mixed, handed], ['1465', '120'], stderr);
