@@ -41,6 +41,13 @@ export function loadRun(element: Element, { base, offset }: Address, width: numb
   });
 }
 
+/** The same for f32 elements, as f64. */
+export function loadRunAsDoubles({ base, offset }: Address, width: number): Code[] {
+  return times(width / 2, (part) =>
+    op('f64x2.promote_low_f32x4', withNumber('v128.load64_zero', offset + 8 * part, base)),
+  );
+}
+
 export function storeRun({ bytes }: Element, { base, offset }: Address, parts: Code[]): Code[] {
   let packed = parts;
   let filled = 16;

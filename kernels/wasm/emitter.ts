@@ -21,6 +21,8 @@ export interface Surroundings {
   readonly balance: Balance | undefined;
   /** The values that something uses. */
   readonly used: Set<Value>;
+  /** Those of which some use is not a conversion to f64. */
+  readonly usedAsTheyAre: Set<Value>;
   id(value: Value, strip: Strip): Lanes;
   /** The address of a local or private array. */
   baseOf(array: KernelArray): Code;
@@ -185,7 +187,7 @@ export class Emitter {
     const operands = value.args.map((arg) => this.lanesOf(arg));
     switch (value.op) {
       case 'load':
-        return new Access(this, value, mask).load();
+        return new Access(this, value, mask).load(value.type === 'f32' && !around.usedAsTheyAre.has(value));
       case 'store':
         return new Access(this, value, mask).store(operands[1]);
       case 'update':

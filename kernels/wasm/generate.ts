@@ -1,5 +1,13 @@
 // Makes a program's module: the loops over a part of the range, around the kernel's body.
-import { combinerOf, resultType, usedValues, type Program, type Value } from '../language/ir.ts';
+import {
+  combinerOf,
+  jumpsIn,
+  resultType,
+  usedValues,
+  walk,
+  type Program,
+  type Value,
+} from '../language/ir.ts';
 import { branch, i32, op, vector, type Code, type Local } from './code.ts';
 import { Field } from './control-block.ts';
 import { emitBody } from './control.ts';
@@ -38,6 +46,7 @@ export function generate(program: Program, plan: Plan): Generated {
     balance,
     reduction,
     used: usedValues(program.main),
+    usedAsTheyAre: unpromotedOperands(program),
     id: (value, strip) =>
       value.name === 'localId'
         ? uniform(value.type, group!.first, Number(strip.width > 1))
@@ -99,9 +108,19 @@ export function generate(program: Program, plan: Plan): Generated {
       imports: group?.usesNamedBarriers ? BARRIER_IMPORTS : [],
     },
     faults: frame.faults,
-    recordsBytes: 2 * MARGIN + (group?.recordBytes ? group.recordBytes * group.strips : workspace.privateBytes),
+    recordsBytes:
+      2 * MARGIN + (group?.recordBytes ? group.recordBytes * group.strips : workspace.privateBytes),
     records,
   };
+}
+
+function unpromotedOperands({ main }: Program): Set<Value> {
+  const operands = new Set(jumpsIn(main).flatMap(({ args }) => args));
+  walk(main, (statement) => {
+    if (statement.kind !== 'value' || (statement.op === 'convert' && statement.type === 'f64')) return;
+    for (const arg of statement.args) operands.add(arg);
+  });
+  return operands;
 }
 
 function nearer({ code }: Frame, a: Code, b: Code): Code {

@@ -9,6 +9,7 @@ import { convertLanes, convertScalar } from './convert.ts';
 import {
   gather,
   loadRun,
+  loadRunAsDoubles,
   loadScalar,
   loadStrided,
   scatter,
@@ -168,10 +169,13 @@ export class Access {
     });
   }
 
-  load(): Lanes {
+  /** With `mayPromote`, f32 elements may come as f64, which saves a shuffle. */
+  load(mayPromote = false): Lanes {
     const { index, element } = this;
     const { width } = this.emitter.strip;
     if (index.stride === 0) return uniform(element.type, loadScalar(element, this.start()));
+    if (index.stride === 1 && mayPromote)
+      return varying('f64', loadRunAsDoubles(this.run?.readable ?? this.start(), width));
     if (index.stride === 1)
       return varying(element.type, loadRun(element, this.run?.readable ?? this.start(), width));
     const close = isVarying(index.stride)
