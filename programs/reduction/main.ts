@@ -27,7 +27,10 @@ const expected = (Math.floor(length / PERIOD) * triangle(PERIOD) + triangle(leng
 const tolerance = (32 + length / CASCADE_STRIDE) * 2 ** -24 * expected;
 
 if (world.rank === 0) console.log(`Summing ${length} values on ${world.size} × ${queue.device.name}`);
-const variants = { sequential: () => sequentialSum(values), ...variantsFor(queue, queue.buffer(values)) };
+const variants = {
+  sequential: () => Promise.resolve(sequentialSum(values)),
+  ...variantsFor(queue, queue.buffer(values)),
+};
 for (const [name, sum] of Object.entries(variants)) {
   // The first run compiles.
   await sum();
