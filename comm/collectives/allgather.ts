@@ -33,9 +33,10 @@ export function* allgatherParcels(call: Collective, team: Team, own: Parcel): St
   sendToOthers(call, team, own, open);
   const parcels: Parcel[] = [];
   for (let place = 0; place < team.size; place++) {
-    const received = place === team.place ? undefined : call.receive(team.ranks[place]);
+    const parcel = place === team.place ? own : call.find(team.ranks[place])?.takeParcel();
+    const received = parcel ? undefined : call.receive(team.ranks[place]);
     if (received) yield received;
-    parcels.push(received ?? own);
+    parcels.push(parcel ?? received!);
   }
   if (open.length > 0) yield* all(open);
   return parcels;

@@ -2,6 +2,7 @@ import type { TypedArray } from '../../system/typed-array.ts';
 import { Kind, type Signature } from '../engine/frame.ts';
 import type { Call } from '../engine/progress.ts';
 import { DONE, Receive, type Request, type Verifier } from '../engine/request.ts';
+import type { Link } from '../express/link.ts';
 import type { Group } from '../group.ts';
 import type { Operand } from '../reduction/operand.ts';
 import { NOTHING, pack, type Parcel } from '../values/parcel.ts';
@@ -21,8 +22,9 @@ export class Collective implements Call, Signature, Verifier {
   root = NO_ROOT;
   length = 0;
   private stage: number = Stage.Checking;
-  /** Whether the express path has sent all its messages. */
-  private hasSent = false;
+  /** Whether the express path has begun it, and whether that has sent all its messages. */
+  isExpress = false;
+  hasSent = false;
   /** The caller's plain value, if the express path has encoded it in vain. */
   encoded: Parcel | undefined = undefined;
   private failure: string | undefined = undefined;
@@ -71,7 +73,7 @@ export class Collective implements Call, Signature, Verifier {
   }
 
   beginExpress(): void {
-    this.hasSent = true;
+    this.isExpress = this.hasSent = true;
     this.begin();
   }
 
@@ -96,6 +98,14 @@ export class Collective implements Call, Signature, Verifier {
     const { engine, peers, mailboxes } = this.group;
     const peer = peers[rank];
     return engine.receive(mailboxes.collective, new Receive(peer, peer.rank, this.sequence, into, at, this));
+  }
+
+  /** The link to a rank, if this call's next message from there is at its head or comes in a moment. */
+  find(rank: number, into?: TypedArray): Link | undefined {
+    const { links, mailboxes } = this.group;
+    const { context, messages } = mailboxes.collective;
+    const link = links[rank];
+    return messages.size === 0 && link?.finds(context, this.sequence, this, into) ? link : undefined;
   }
 
   verify(source: number, theirs: Signature): void {

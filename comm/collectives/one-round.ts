@@ -1,12 +1,13 @@
 // Small reductions among a few ranks of one host: each sends straight to those that need its data, and they
 // do all the arithmetic. One step costs least there, above all when the ranks take turns on the cores.
 import type { TypedArray } from '../../system/typed-array.ts';
-import { all, type Request, type Steps } from '../engine/request.ts';
+import { all, type Receive, type Request, type Steps } from '../engine/request.ts';
 import { TERMS_BYTES, termsFor, type Reach, type Terms } from '../reduction/terms.ts';
 import { shareOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
 import { placeInto } from '../values/into.ts';
-import { ELEMENT_BYTES, newArray, pack, unpack } from '../values/parcel.ts';
+import { ELEMENT_BYTES, newArray, pack, unpack, type Parcel } from '../values/parcel.ts';
+import { spread } from './broadcast.ts';
 import { isFlat } from './bundle.ts';
 import type { Collective } from './call.ts';
 import { track } from './collect.ts';
@@ -16,8 +17,14 @@ export function isOneRound(team: Team, byteLength: number): boolean {
   return isSmall && team.sharesMemory && team.size > 1 && isFlat(team);
 }
 
-/** How many ranks' data, from rank 0 on, goes into a rank's result. */
+/** Whether rank 0 alone reduces, and then sends the result to the others. */
+export function isLed(reach: Reach, size: number): boolean {
+  return reach === 'all' && size >= tuning.ledFrom;
+}
+
+/** How many ranks' data, from rank 0 on, a rank reduces. */
 export function termCount(reach: Reach, rank: number, size: number, root: number): number {
+  if (isLed(reach, size)) return rank === 0 ? size : 0;
   if (reach === 'all' || reach === 'share') return size;
   if (reach === 'root') return rank === root ? size : 0;
   return reach === 'inclusive' ? rank + 1 : rank;
@@ -66,11 +73,17 @@ function* round(
     if (received) track(open, received);
     parts.push(received ?? { array: partFor(own) });
   }
+  const isFollower = isLed(reach, size) && own > 0;
+  let total: Parcel | undefined = isFollower ? call.receive(0) : undefined;
+  if (isFollower) track(open, total as Receive);
   yield* all(open);
+  if (parts.length > 0) {
+    for (const [place, part] of parts.entries()) terms.set(place, part.array, 0);
+    total = { type: terms.elementType, array: newArray(terms.elementType, parts[0].array.length) };
+    terms.fold(parts.length, total.array.length, reach, total.array);
+    if (isLed(reach, size)) yield* spread(call, everyone, 0, total, undefined);
+  }
   call.end();
-  if (parts.length === 0) return undefined;
-  for (const [place, part] of parts.entries()) terms.set(place, part.array, 0);
-  const result = { type: terms.type, array: newArray(terms.elementType, parts[0].array.length) };
-  terms.fold(parts.length, result.array.length, reach, result.array);
-  return into === undefined ? unpack(result) : placeInto(into, result);
+  const result = total && { type: terms.type, array: total.array };
+  return result && (into === undefined ? unpack(result) : placeInto(into, result));
 }

@@ -1,5 +1,6 @@
 // Runs calls to their end. A waiting rank spins on its lanes for a bounded time, letting the event loop turn
 // now and then, and after that sleeps in the event loop until a peer rings.
+import { performance } from 'node:perf_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { yieldProcessor } from '../../system/scheduler.ts';
 import { Core } from './core.ts';
@@ -18,6 +19,8 @@ export interface Call {
   readonly spinsAtOnce: boolean;
   /** Whether a signal may yet end it. */
   readonly isCancellable: boolean;
+  /** Whether it began on the express path, and so needs nothing but the frames that it waits for. */
+  readonly isExpress?: boolean;
   /** Told of the error that is about to reject the call. */
   onError?(error: unknown): void;
   /** Told when the call has waited long for that request. */
@@ -35,7 +38,7 @@ const BURST = 0.1;
 /** With a core for each rank, yielding sooner would hand whole time slices to any other busy process. */
 const YIELD_AFTER = 0.04;
 const SPIN_FOR = 5;
-const WATCH_FOR = 1;
+const WATCH_FOR = 0.5;
 const LINGER_FOR = 0.3;
 /** The most that one poll takes from a peer, so that a sender far ahead is not copied out of its ring. */
 const FRAMES_PER_POLL = 32;
@@ -197,8 +200,10 @@ export class Progress {
     let start = 0;
     let waited = 0;
     while (!this.hasSettled && this.tasks.length > 0) {
-      const { request } = this.tasks[this.tasks.length - 1];
-      if (reaches(request, this.core.polls) || this.poll()) {
+      const { call, request } = this.tasks[this.tasks.length - 1];
+      // Frames that are taken early from the other rings would keep the next call off the express path.
+      const isNarrow = call.isExpress === true && this.tasks.length === 1;
+      if (reaches(request, this.core.polls) || (!isNarrow && this.poll())) {
         this.runReady();
         if (this.hasSettled) break;
       } else if (!this.expectsSameHost()) {

@@ -1,6 +1,7 @@
 // The express path ends a small call among same-host ranks before it returns, with no request or task. It
 // takes a message only from the head of a ring, and only if all is as expected. Anything else, errors
 // included, it leaves to the general path.
+import { performance } from 'node:perf_hooks';
 import { yieldProcessor } from '../../system/scheduler.ts';
 import type { TypedArray } from '../../system/typed-array.ts';
 import { isWholeFor, Kind, type Signature } from '../engine/frame.ts';
@@ -9,10 +10,10 @@ import type { Progress } from '../engine/progress.ts';
 import type { RingLane } from '../lanes/ring.ts';
 import { copier } from '../values/copier.ts';
 import { fits } from '../values/into.ts';
-import { decode, ELEMENT_BYTES, holdsArray, newArray, unpack } from '../values/parcel.ts';
+import { decode, ELEMENT_BYTES, holdsArray, newArray, unpack, type Parcel } from '../values/parcel.ts';
 
 /** Milliseconds that a call may hand its core to other ranks before it returns. */
-const YIELD_FOR = 0.1;
+const YIELD_FOR = 0.3;
 const MOST_WAITS_SKIPPED = 255;
 
 /** The express path to one peer. */
@@ -78,13 +79,16 @@ export class Link {
     this.drop();
   }
 
+  takeParcel(): Parcel {
+    const { type, length } = this;
+    const array = newArray(type, length);
+    this.takeInto(array, 0);
+    return { type, array };
+  }
+
   takeValue(): unknown {
     const { type, length } = this;
-    if (holdsArray(type)) {
-      const array = newArray(type, length);
-      this.takeInto(array, 0);
-      return unpack({ type, array });
-    }
+    if (holdsArray(type)) return unpack(this.takeParcel());
     const value = decode(type, this.elements, this.start, this.start + length);
     this.drop();
     return value;

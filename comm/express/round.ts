@@ -4,7 +4,7 @@
 import { isAllocated } from '../../system/alloc.ts';
 import type { TypedArray } from '../../system/typed-array.ts';
 import type { Collective } from '../collectives/call.ts';
-import { isOneRound, termCount } from '../collectives/one-round.ts';
+import { isLed, isOneRound, termCount } from '../collectives/one-round.ts';
 import type { Options } from '../collectives/options.ts';
 import { sourceIn } from '../collectives/permute.ts';
 import { permutationCode } from '../collectives/signature.ts';
@@ -132,28 +132,34 @@ export class Round {
     const byteLength = length * ELEMENT_BYTES[type];
     if (!isOneRound(this.group.everyone, byteLength)) return undefined;
     const ownTerms = termCount(reach, own, size, call.root);
-    const into = ownTerms === 0 ? undefined : options?.into;
+    const isLeading = isLed(reach, size) && own === 0;
+    const isFollowing = isLed(reach, size) && own > 0;
+    const into = ownTerms === 0 && !isFollowing ? undefined : options?.into;
     const { start, count } = shareOf(length, isCut ? size : 1, isCut ? own : 0);
     if (!takes(into, type, count) || !this.canPost(byteLength, array)) return undefined;
     call.shape |= terms.shape;
     call.length = length;
     this.begin(call);
+    call.hasSent = !isLeading;
     for (let index = 0; index < others.length; index++) {
       const rank = others[index];
       if (own >= termCount(reach, rank, size, call.root)) continue;
       const part = shareOf(length, isCut ? size : 1, isCut ? rank : 0);
       this.post(call, rank, elementType, array, part.start, part.count);
     }
-    if (ownTerms === 0) return this.progress.settle(undefined);
+    if (ownTerms === 0 && !isFollowing) return this.progress.settle(undefined);
+    if (isFollowing && !call.find(0)) return undefined;
 
     if (own < ownTerms) terms.stage(own, array, start, count);
     for (let rank = 0; rank < ownTerms; rank++) {
       if (rank === own) continue;
-      if (!this.finds(call, rank)) return undefined;
+      if (!call.find(rank)) return undefined;
       terms.set(rank, links[rank].elements, links[rank].start);
     }
     const output = into ?? (type === NUMBER ? array : newArray(type, count));
-    terms.fold(ownTerms, count, reach, output);
+    if (isFollowing) links[0].takeInto(output, 0);
+    else terms.fold(ownTerms, count, reach, output);
+    if (isLeading) for (const rank of others) this.post(call, rank, elementType, output, 0, count);
     for (let rank = 0; rank < ownTerms; rank++) if (rank !== own) links[rank].drop();
     return this.progress.settle(into ? filled(into, count) : unpack({ type, array: output }), into);
   }
@@ -225,15 +231,9 @@ export class Round {
     return true;
   }
 
-  private finds(call: Collective, rank: number, into?: TypedArray): boolean {
-    const { context, messages } = this.group.mailboxes.collective;
-    return messages.size === 0 && this.links[rank].finds(context, call.sequence, call, into);
-  }
-
   private findsOthers(call: Collective): boolean {
     const { others } = this;
-    for (let index = others.length - 1; index >= 0; index--)
-      if (!this.finds(call, others[index])) return false;
+    for (let index = others.length - 1; index >= 0; index--) if (!call.find(others[index])) return false;
     return true;
   }
 
@@ -243,7 +243,7 @@ export class Round {
   }
 
   private take(call: Collective, source: number, into: TypedArray | undefined): Outcome {
-    return this.finds(call, source, into) ? settleWith(this.links[source], into, this.group) : undefined;
+    return call.find(source, into) ? settleWith(this.links[source], into, this.group) : undefined;
   }
 
   /** Ends with a part from every rank. This rank's is `count` elements of `own` from `from`. */

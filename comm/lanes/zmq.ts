@@ -12,7 +12,7 @@ import {
   type Frame,
   type Lane,
 } from '../engine/frame.ts';
-import { copyInto, STORAGE } from '../values/parcel.ts';
+import { copyInto, copyOf, STORAGE } from '../values/parcel.ts';
 import { watchBetweenHosts, type Sender } from './link-watch.ts';
 import { BELL } from './zmq-inbox.ts';
 
@@ -55,7 +55,7 @@ export class ZmqLane implements Lane {
   }
 
   send(envelope: Envelope, payload: TypedArray, held: boolean): void {
-    const isApart = held && payload.byteLength > BATCH_BYTES;
+    const isApart = payload.byteLength > BATCH_BYTES;
     const byteLength = PAYLOAD_AT + (isApart ? 0 : payload.byteLength);
     const bytes =
       byteLength <= COPIED_BYTES ? new Uint8Array(reused, 0, byteLength) : Buffer.allocUnsafe(byteLength);
@@ -68,7 +68,9 @@ export class ZmqLane implements Lane {
     writeRestOfHeader(view, PREFIX_BYTES, envelope, payload.byteLength);
     if (!isApart)
       copyInto(new STORAGE[envelope.type](buffer, byteOffset + PAYLOAD_AT, payload.length), payload, 0);
-    void this.connected().send(isApart ? [bytes, bytesOf(payload)] : bytes);
+    void this.connected().send(
+      isApart ? [bytes, bytesOf(held ? payload : copyOf(envelope.type, payload))] : bytes,
+    );
   }
 
   ringBell(): void {

@@ -15,6 +15,7 @@ export const EVERY_ALGORITHM = {
   spreadFrom: 200,
   flatOnHostUpTo: 1,
   flatUpTo: 1,
+  ledFrom: 2,
   bundleUpTo: 100,
 };
 
