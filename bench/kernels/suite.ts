@@ -58,7 +58,10 @@ function usersKernels(names: string[], modes: Mode[], inHeap: boolean, peer = ja
 }
 
 function compile(name: string): Case {
-  return { name: `compile ${name}`, ours: [firstUse, { name, data: 'f32', precision: 'f32', compile: true }] };
+  return {
+    name: `compile ${name}`,
+    ours: [firstUse, { name, data: 'f32', precision: 'f32', compile: true }],
+  };
 }
 
 const common = Object.keys(COMMON);

@@ -24,6 +24,6 @@ export class Outcomes {
   forget(): void {
     if (this.arrays[this.next] === undefined) return;
     this.arrays.fill(undefined);
-    this.promises.fill(NOTHING);
+    void this.promises.fill(NOTHING);
   }
 }

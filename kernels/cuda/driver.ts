@@ -43,7 +43,9 @@ export class Driver {
   constructor() {
     const ffi = loadKoffi();
     if (ffi instanceof Error)
-      throw new Error('koffi is not installed, and the cuda device calls the driver through it', { cause: ffi.cause });
+      throw new Error('koffi is not installed, and the cuda device calls the driver through it', {
+        cause: ffi.cause,
+      });
     let library;
     try {
       library = ffi.load(LIBRARY);

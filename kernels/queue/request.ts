@@ -76,7 +76,8 @@ export function sameSignature(a: Signature, b: Signature): boolean {
   if (a.local && b.local ? a.local.some((side, axis) => side !== b.local![axis]) : a.local !== b.local)
     return false;
   if (a.parameters.length !== b.parameters.length) return false;
-  for (let at = 0; at < a.parameters.length; at++) if (!sameParameter(a.parameters[at], b.parameters[at])) return false;
+  for (let at = 0; at < a.parameters.length; at++)
+    if (!sameParameter(a.parameters[at], b.parameters[at])) return false;
   return true;
 }
 
@@ -89,7 +90,8 @@ function sameParameter(a: Parameter, b: Parameter): boolean {
 export function anyOverlap(arrays: Launch['arrays'], written: number[]): boolean {
   for (let each = 0; each < written.length; each++) {
     const slot = written[each];
-    for (let at = 0; at < arrays.length; at++) if (at !== slot && overlap(arrays[slot], arrays[at])) return true;
+    for (let at = 0; at < arrays.length; at++)
+      if (at !== slot && overlap(arrays[slot], arrays[at])) return true;
   }
   return false;
 }

@@ -27,7 +27,10 @@ interface Variant {
 const sources = new WeakMap<Kernel, Source>();
 
 function isAlike(variant: Variant, { signature, arrays }: Request): boolean {
-  return sameSignature(variant.signature, signature) && variant.signature.aliased === anyOverlap(arrays, variant.written);
+  return (
+    sameSignature(variant.signature, signature) &&
+    variant.signature.aliased === anyOverlap(arrays, variant.written)
+  );
 }
 
 function serves(variant: Variant, request: Request): boolean {
@@ -46,10 +49,16 @@ export class Compiler {
   }
 
   /** The code for a launch, and the launch as the device takes it. */
-  prepare(geometry: Geometry, kernel: Kernel, op: ReduceOp | undefined, args: unknown[]): [Executable, Launch] {
+  prepare(
+    geometry: Geometry,
+    kernel: Kernel,
+    op: ReduceOp | undefined,
+    args: unknown[],
+  ): [Executable, Launch] {
     const request = requestOf(this.device, geometry, kernel, op, args);
     const known = this.variants.get(kernel)?.list[0];
-    const { executable, compiled, tables } = known && serves(known, request) ? known : this.variantFor(kernel, request);
+    const { executable, compiled, tables } =
+      known && serves(known, request) ? known : this.variantFor(kernel, request);
     const { local, flat } = compiled.program;
     const { global } = request.geometry;
     const items: Triple = flat ? [volumeOf(global), 1, 1] : global;
@@ -73,9 +82,11 @@ export class Compiler {
     if (found > 0) list.unshift(...list.splice(found, 1));
     if (found >= 0) return list[0];
 
-    list.find((variant) => isAlike(variant, request))?.compiled.bands.forEach((band, at) => {
-      if (!inBand(band, inputs[at])) misses[at] = (misses[at] ?? 0) + 1;
-    });
+    list
+      .find((variant) => isAlike(variant, request))
+      ?.compiled.bands.forEach((band, at) => {
+        if (!inBand(band, inputs[at])) misses[at] = (misses[at] ?? 0) + 1;
+      });
     const unsettled = new Set([...inputs.keys()].filter((at) => misses[at] >= MOST_MISSES));
     if (!sources.has(kernel)) sources.set(kernel, readSource(kernel.fn, kernel.uses));
     const build = (own: Signature): Omit<Variant, 'executable' | 'tables'> => {

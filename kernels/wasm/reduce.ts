@@ -60,7 +60,9 @@ export class Reduction {
     this.name = name;
     this.type = type;
     for (const strip of strips) {
-      const vectors = times(Math.min(MOST_ACCUMULATORS, strip.width / (type === 'f64' ? 2 : 4)), () => frame.outer('v128'));
+      const vectors = times(Math.min(MOST_ACCUMULATORS, strip.width / (type === 'f64' ? 2 : 4)), () =>
+        frame.outer('v128'),
+      );
       this.accumulators.set(strip, strip.width === 1 ? [frame.outer(scalarType(type))] : vectors);
     }
   }
@@ -80,7 +82,9 @@ export class Reduction {
     const combine = strip.width === 1 ? combineScalars : combineVectors;
     const share = terms.length / locals.length;
     locals.forEach((local, at) => {
-      const own = tree(terms.slice(at * share, (at + 1) * share), (a, b) => strip.code.keep('v128', combine(name, type, a, b)));
+      const own = tree(terms.slice(at * share, (at + 1) * share), (a, b) =>
+        strip.code.keep('v128', combine(name, type, a, b)),
+      );
       strip.code.set(local, combine(name, type, local, own));
     });
   }

@@ -6,7 +6,12 @@ import { difference, refusal, series } from './oracle.ts';
 /** Launches `fn(item, results, shared)` with an element of each for every work-item. */
 async function inGroups(groups, size, fn, sharedLength = size) {
   const results = new Float64Array(groups * size);
-  await queue.parallelFor({ global: results.length, local: size }, kernel(fn), results, local(Float64Array, sharedLength));
+  await queue.parallelFor(
+    { global: results.length, local: size },
+    kernel(fn),
+    results,
+    local(Float64Array, sharedLength),
+  );
   return results;
 }
 
@@ -29,7 +34,12 @@ await t.test('the ids of three-dimensional groups', async (t) => {
   for (let id = 0; id < 144; id++) {
     const [x, y, z] = [id % 6, Math.floor(id / 6) % 4, Math.floor(id / 24)];
     const [lx, ly, lz, gx, gy, gz] = [x % 3, y % 2, z % 2, Math.floor(x / 3), y >> 1, z >> 1];
-    expected.push(lx + 10 * ly + 100 * lz, gx + 10 * gy + 100 * gz, lx + 3 * ly + 6 * lz + 100 * (gx + 2 * gy + 4 * gz), 1212);
+    expected.push(
+      lx + 10 * ly + 100 * lz,
+      gx + 10 * gy + 100 * gz,
+      lx + 3 * ly + 6 * lz + 100 * (gx + 2 * gy + 4 * gz),
+      1212,
+    );
   }
   t.equal(difference(results, expected), undefined);
 });
@@ -47,7 +57,9 @@ await t.test('groups of any size pass values round through local memory', async 
     results[item.globalId] = value;
   };
   for (const size of [1, 5, 16, 50, 1023, 1024]) {
-    await gives(t, `${size}`, 3, size, rotate, (id, group) => (id === 3 ? 0 : group * size + ((id + group + 20) % size)));
+    await gives(t, `${size}`, 3, size, rotate, (id, group) =>
+      id === 3 ? 0 : group * size + ((id + group + 20) % size),
+    );
   }
 });
 
@@ -65,38 +77,71 @@ await t.test('barriers stand in any control flow that the group shares', async (
     }
     results[item.globalId] = rounds + own[item.localId] / 4;
   };
-  await gives(t, 'a loop that ends on a flag in local memory', 2, 40, untilFlagged, (_, group) => 60.5 + group);
+  await gives(
+    t,
+    'a loop that ends on a flag in local memory',
+    2,
+    40,
+    untilFlagged,
+    (_, group) => 60.5 + group,
+  );
   const alikeByChance = (item, results, shared) => {
     shared[item.localId] = item.localId;
     if (results[item.globalId] !== 0 || item.groupId === 1) return;
     item.barrier();
     results[item.globalId] = shared[39 - item.localId];
   };
-  await gives(t, 'a test that each work-item makes on its own data', 3, 40, alikeByChance, (id, group) => (group === 1 ? 0 : 39 - id));
+  await gives(t, 'a test that each work-item makes on its own data', 3, 40, alikeByChance, (id, group) =>
+    group === 1 ? 0 : 39 - id,
+  );
 });
 
 await t.test('a group has 64 KiB of local memory, which starts as zeros', async (t) => {
-  const results = await inGroups(3, 32, (item, results, shared) => {
-    for (let at = item.localId; at < shared.length; at += 32) results[item.globalId] += ++shared[at];
-  }, 8192);
+  const results = await inGroups(
+    3,
+    32,
+    (item, results, shared) => {
+      for (let at = item.localId; at < shared.length; at += 32) results[item.globalId] += ++shared[at];
+    },
+    8192,
+  );
   t.same(new Set(results), new Set([256]));
 });
 
 await t.test('sub-groups', async (t) => {
   const cases = {
-    ids: [(_, { id, lane, size }) => 1000 * size + 20 * id + lane, (id) => 16_000 + 20 * (id >> 4) + (id % 16)],
+    ids: [
+      (_, { id, lane, size }) => 1000 * size + 20 * id + lane,
+      (id) => 16_000 + 20 * (id >> 4) + (id % 16),
+    ],
     broadcast: [(id, sub) => sub.broadcast(id / 2, 3), (id) => (id - (id % 16) + 3) / 2],
     shuffle: [(id, sub) => sub.shuffle(id, sub.lane ^ 5), (id) => id ^ 5],
-    reduce: [(id, sub) => sub.reduce(id, 'sum') + sub.reduce(id + 0.5, 'min'), (id) => 17 * (id - (id % 16)) + 120.5],
+    reduce: [
+      (id, sub) => sub.reduce(id, 'sum') + sub.reduce(id + 0.5, 'min'),
+      (id) => 17 * (id - (id % 16)) + 120.5,
+    ],
     any: [(id, sub) => +sub.reduce(id === 20, 'any'), (id) => +(id >> 4 === 1)],
     scan: [(_, sub) => sub.scan(sub.lane + 1, 'sum'), (id) => (((id % 16) + 1) * ((id % 16) + 2)) / 2],
-    'among the active lanes': [(id, sub) => (id % 2 ? sub.scan(1, 'sum') + sub.reduce(100, 'sum') : 0), (id) => (id % 2 ? 800 + ((id % 16) + 1) / 2 : 0)],
+    'among the active lanes': [
+      (id, sub) => (id % 2 ? sub.scan(1, 'sum') + sub.reduce(100, 'sum') : 0),
+      (id) => (id % 2 ? 800 + ((id % 16) + 1) / 2 : 0),
+    ],
   };
   for (const [name, [value, expected]] of Object.entries(cases)) {
     const results = new Float64Array(96);
-    const each = kernel((item, results) => void (results[item.globalId] = value(item.localId, item.subGroup)), { uses: () => [value] });
+    const each = kernel(
+      (item, results) => void (results[item.globalId] = value(item.localId, item.subGroup)),
+      { uses: () => [value] },
+    );
     await queue.parallelFor({ global: 96, local: 48 }, each, results);
-    t.equal(difference(results, series(Float64Array, 96, (at) => expected(at % 48))), undefined, name);
+    t.equal(
+      difference(
+        results,
+        series(Float64Array, 96, (at) => expected(at % 48)),
+      ),
+      undefined,
+      name,
+    );
   }
 });
 
@@ -125,7 +170,8 @@ await t.test('a pipeline of three stages signals inside role branches', async (t
     item.barrier();
     results[item.globalId] = total;
   };
-  const expected = (id, group) => series(Array, 25, (batch) => 4 * (100 * batch + id - 32 + group) * batch).reduce((a, b) => a + b);
+  const expected = (id, group) =>
+    series(Array, 25, (batch) => 4 * (100 * batch + id - 32 + group) * batch).reduce((a, b) => a + b);
   await gives(t, 'in order', 3, 48, pipeline, (id, group) => (id < 32 ? 0 : expected(id, group)));
 });
 
@@ -146,22 +192,38 @@ await t.test("the role 'both' counts on each side, and a completed barrier reset
 
 await t.test('a barrier that can never complete rejects with its line', async (t) => {
   const cases = [
-    [/can never complete/, 'item.barrier()', (item) => {
-      if (item.localId < 16) item.barrier();
-    }],
-    [/can never complete/, 'item.barrier()', (item) => {
-      if (item.localId === 3) return;
-      item.barrier();
-    }],
-    [/can never complete/, 'item.wait(1)', (item) => {
-      item.signal(1, 'consumer', 1, 2);
-      item.wait(1);
-    }],
+    [
+      /can never complete/,
+      'item.barrier()',
+      (item) => {
+        if (item.localId < 16) item.barrier();
+      },
+    ],
+    [
+      /can never complete/,
+      'item.barrier()',
+      (item) => {
+        if (item.localId === 3) return;
+        item.barrier();
+      },
+    ],
+    [
+      /can never complete/,
+      'item.wait(1)',
+      (item) => {
+        item.signal(1, 'consumer', 1, 2);
+        item.wait(1);
+      },
+    ],
     [/has not signalled barrier 2/, 'item.wait(2)', (item) => item.wait(2)],
     [/must be from 1 to 15, not 16/, 'item.signal(', (item) => item.signal(16, 'both', 2, 2)],
     [/can never complete in a group of 2 sub-groups/, 'item.signal(', (item) => item.signal(1, 'both', 3, 3)],
     [/different arguments/, 'item.signal(', (item) => item.signal(1 + (item.localId & 1), 'both', 2, 2)],
-    [/lane 16 is not from 0 to 15/, 'item.subGroup.shuffle', (item) => item.subGroup.shuffle(1, item.subGroup.lane + 1)],
+    [
+      /lane 16 is not from 0 to 15/,
+      'item.subGroup.shuffle',
+      (item) => item.subGroup.shuffle(1, item.subGroup.lane + 1),
+    ],
   ];
   for (const [problem, text, fn] of cases) {
     const message = await refusal(inGroups(2, 32, fn));
@@ -170,5 +232,13 @@ await t.test('a barrier that can never complete rejects with its line', async (t
     t.match(place, /groups\.test\.ts:\d+:\d+/);
     t.ok(line.slice(caret.indexOf('^')).startsWith(text), message);
   }
-  t.match(await refusal(queue.parallelFor(32, kernel((item) => item.barrier()))), /needs work-groups/);
+  t.match(
+    await refusal(
+      queue.parallelFor(
+        32,
+        kernel((item) => item.barrier()),
+      ),
+    ),
+    /needs work-groups/,
+  );
 });

@@ -28,18 +28,42 @@ await t.test('reduce has every named operator, and the identity for an empty ran
   };
   for (const [op, [identity, combine]] of Object.entries(cases)) {
     const length = op === 'product' ? 37 : 77;
-    t.equal(await queue.reduce(length, op, element, values), values.slice(0, length).reduce(combine, identity), op);
+    t.equal(
+      await queue.reduce(length, op, element, values),
+      values.slice(0, length).reduce(combine, identity),
+      op,
+    );
     t.equal(await queue.reduce(0, op, element, values), identity, `${op} of nothing`);
   }
-  t.ok(Number.isNaN(await queue.reduce(40, 'max', element, series(Float32Array, 40, (at) => (at === 9 ? NaN : at)))));
+  t.ok(
+    Number.isNaN(
+      await queue.reduce(
+        40,
+        'max',
+        element,
+        series(Float32Array, 40, (at) => (at === 9 ? NaN : at)),
+      ),
+    ),
+  );
 });
 
 await t.test('sums stay accurate, never wrap, and repeat to the bit', async (t) => {
   const singles = new Float32Array(2 ** 22).fill(0.1);
   const single = kernel(element.fn, { precision: 'f32' });
   t.ok(Math.abs((await queue.reduce(2 ** 22, 'sum', single, singles)) / (2 ** 22 * singles[0]) - 1) < 1e-6);
-  t.equal(await queue.reduce(1000, 'sum', element, new Int32Array(1000).fill(2 ** 31 - 1)), 1000 * (2 ** 31 - 1));
-  t.ok(Math.abs((await queue.reduce(3e7, 'sum', kernel(() => 0.1))) - 3e6) < 1e-7);
+  t.equal(
+    await queue.reduce(1000, 'sum', element, new Int32Array(1000).fill(2 ** 31 - 1)),
+    1000 * (2 ** 31 - 1),
+  );
+  t.ok(
+    Math.abs(
+      (await queue.reduce(
+        3e7,
+        'sum',
+        kernel(() => 0.1),
+      )) - 3e6,
+    ) < 1e-7,
+  );
   const harmonic = kernel((item) => 1 / (item.globalId + 1));
   t.equal(await queue.reduce(5e6, 'sum', harmonic), await queue.reduce(5e6, 'sum', harmonic));
 });
@@ -56,17 +80,21 @@ await t.test('launches run in call order, and one that fails does not stop the n
   t.equal(sum, 4000);
 });
 
-await t.test('timers run during a long launch, and during many short ones', { skip: !onWasm && 'timing is the device’s' }, async (t) => {
-  const values = new Float64Array(20_000);
-  let ticks = 0;
-  const timer = setInterval(() => ticks++, 1);
-  t.teardown(() => clearInterval(timer));
-  await queue.parallelFor(20_000, slow, values, 2000);
-  t.ok(ticks > 1);
-  ticks = 0;
-  for (let launch = 0; launch < 20_000; launch++) await queue.parallelFor(16, double, values);
-  t.ok(ticks > 1);
-});
+await t.test(
+  'timers run during a long launch, and during many short ones',
+  { skip: !onWasm && 'timing is the device’s' },
+  async (t) => {
+    const values = new Float64Array(20_000);
+    let ticks = 0;
+    const timer = setInterval(() => ticks++, 1);
+    t.teardown(() => clearInterval(timer));
+    await queue.parallelFor(20_000, slow, values, 2000);
+    t.ok(ticks > 1);
+    ticks = 0;
+    for (let launch = 0; launch < 20_000; launch++) await queue.parallelFor(16, double, values);
+    t.ok(ticks > 1);
+  },
+);
 
 for (const [kind, make] of Object.entries({ ordinary: (Type, n) => new Type(n), alloc })) {
   await t.test(`overlapping ${kind} arrays are one memory, and only stored elements change`, async (t) => {
@@ -78,27 +106,47 @@ for (const [kind, make] of Object.entries({ ordinary: (Type, n) => new Type(n), 
       words[item.globalId] += 1;
     });
     await queue.parallelFor(50_001, throughBoth, whole.subarray(7), new Uint8Array(whole.buffer, 28));
-    const expected = series(Int32Array, 60_000, (at) => (at < 7 || at > 50_007 || (at - 7) % 3 === 0 ? -1 : 262));
+    const expected = series(Int32Array, 60_000, (at) =>
+      at < 7 || at > 50_007 || (at - 7) % 3 === 0 ? -1 : 262,
+    );
     t.equal(difference(whole, expected), undefined);
   });
 }
 
-await t.test('an array on shared memory, a Buffer and an empty array are arguments like any other', async (t) => {
-  t.equal(await queue.reduce(50, 'sum', element, new Int16Array(new SharedArrayBuffer(104), 4).fill(3)), 150);
-  t.equal(await queue.reduce(3, 'sum', element, Buffer.from('abc')), 294);
-  t.equal(await queue.reduce(5, 'sum', kernel((_item, values) => values.length + 1), new Float32Array(0)), 5);
-});
+await t.test(
+  'an array on shared memory, a Buffer and an empty array are arguments like any other',
+  async (t) => {
+    t.equal(
+      await queue.reduce(50, 'sum', element, new Int16Array(new SharedArrayBuffer(104), 4).fill(3)),
+      150,
+    );
+    t.equal(await queue.reduce(3, 'sum', element, Buffer.from('abc')), 294);
+    t.equal(
+      await queue.reduce(
+        5,
+        'sum',
+        kernel((_item, values) => values.length + 1),
+        new Float32Array(0),
+      ),
+      5,
+    );
+  },
+);
 
-await t.test('an array that is freed, or transferred under a launch, is refused', { skip: !onWasm && 'it is copied at once' }, async (t) => {
-  const freed = alloc(Float32Array, 16);
-  await queue.parallelFor(16, double, freed);
-  free(freed);
-  t.match(await refusal(queue.parallelFor(16, double, freed)), /already passed to free/);
-  const values = new Float64Array(100_000);
-  const launched = refusal(queue.parallelFor(100_000, slow, values, 10_000));
-  structuredClone(values.buffer, { transfer: [values.buffer] });
-  t.match(await launched, /values was transferred or shrunk/);
-});
+await t.test(
+  'an array that is freed, or transferred under a launch, is refused',
+  { skip: !onWasm && 'it is copied at once' },
+  async (t) => {
+    const freed = alloc(Float32Array, 16);
+    await queue.parallelFor(16, double, freed);
+    free(freed);
+    t.match(await refusal(queue.parallelFor(16, double, freed)), /already passed to free/);
+    const values = new Float64Array(100_000);
+    const launched = refusal(queue.parallelFor(100_000, slow, values, 10_000));
+    structuredClone(values.buffer, { transfer: [values.buffer] });
+    t.match(await launched, /values was transferred or shrunk/);
+  },
+);
 
 await t.test('a buffer keeps its data between launches', async (t) => {
   const source = Float32Array.of(1, 2, 3);
@@ -137,16 +185,20 @@ await t.test('a bad launch is refused by name', async (t) => {
   t.throws(() => kernel(() => 0, { uses: [] }), /uses must be a function/);
 });
 
-await t.test('explain shows the code, and what stands in the way of vectors', { skip: !onWasm && 'of WebAssembly' }, async (t) => {
-  t.match(queue.device.name, /WebAssembly SIMD/);
-  const values = new Float32Array(64);
-  t.match(queue.explain(64, double, values), /^;; Vectorised: 16 .*f32x4\.mul/s);
-  const chase = kernel((item, next) => {
-    let at = item.globalId;
-    while (next[at] !== 0) at = next[next[next[at]]];
-    return at;
-  });
-  const text = queue.explain(64, 'sum', chase, new Int32Array(64));
-  t.match(text, /queue\.test\.ts:\d+: lanes leave this loop apart/);
-  t.match(text, /queue\.test\.ts:\d+: neighbouring work-items do not use neighbouring elements of next/);
-});
+await t.test(
+  'explain shows the code, and what stands in the way of vectors',
+  { skip: !onWasm && 'of WebAssembly' },
+  async (t) => {
+    t.match(queue.device.name, /WebAssembly SIMD/);
+    const values = new Float32Array(64);
+    t.match(queue.explain(64, double, values), /^;; Vectorised: 16 .*f32x4\.mul/s);
+    const chase = kernel((item, next) => {
+      let at = item.globalId;
+      while (next[at] !== 0) at = next[next[next[at]]];
+      return at;
+    });
+    const text = queue.explain(64, 'sum', chase, new Int32Array(64));
+    t.match(text, /queue\.test\.ts:\d+: lanes leave this loop apart/);
+    t.match(text, /queue\.test\.ts:\d+: neighbouring work-items do not use neighbouring elements of next/);
+  },
+);

@@ -9,7 +9,14 @@ await t.test('random kernels agree with plain JavaScript, bit for bit', async (t
   t.same(verdicts, new Set(['agreed', 'both failed']));
 });
 
-await t.test('so do they without koffi, when arrays are copied', { skip: !onWasm && 'CUDA needs koffi' }, async (t) => {
-  const script = ['-r', './programs/no-koffi.cjs', '--import', 'tsx', 'fuzz/main.ts', '400', '80'];
-  t.match(await run([process.execPath, ...script], { cwd: `${ROOT}test/kernels` }), { status: 0, stdout: /differed: 0/ });
-});
+await t.test(
+  'so do they without koffi, when arrays are copied',
+  { skip: !onWasm && 'CUDA needs koffi' },
+  async (t) => {
+    const script = ['-r', './programs/no-koffi.cjs', '--import', 'tsx', 'fuzz/main.ts', '400', '80'];
+    t.match(await run([process.execPath, ...script], { cwd: `${ROOT}test/kernels` }), {
+      status: 0,
+      stdout: /differed: 0/,
+    });
+  },
+);

@@ -32,7 +32,11 @@ await t.test('what is outside the language is an error with file, line and caret
     const [, place, shown, caret] = message.split('\n');
     const [, line, column] = /source\.test\.ts:(\d+):(\d+)/.exec(place);
     t.equal(shown.trim(), ownLines[line - 1].trim());
-    t.ok(ownLines[line - 1].slice(column - 1).startsWith(text) && shown.slice(caret.indexOf('^')).startsWith(text), message);
+    t.ok(
+      ownLines[line - 1].slice(column - 1).startsWith(text) &&
+        shown.slice(caret.indexOf('^')).startsWith(text),
+      message,
+    );
   }
 });
 
@@ -45,7 +49,16 @@ await t.test('an error in a helper names it and its caller', async (t) => {
   const message = await refusal(queue.reduce(0, 'sum', kernel(outer, { uses: () => [scaled] })));
   t.match(message, /^kernel outer: SCALE .*helper\(fn, .*\n {2}at scaled \(.*called from outer \(/s);
   const endless = helper((x) => endless(x), { uses: () => [endless] });
-  t.match(await refusal(queue.reduce(1, 'sum', kernel(() => endless(1), { uses: () => [endless] }))), /recursion/);
+  t.match(
+    await refusal(
+      queue.reduce(
+        1,
+        'sum',
+        kernel(() => endless(1), { uses: () => [endless] }),
+      ),
+    ),
+    /recursion/,
+  );
 });
 
 await t.test('kernels work the same whatever has compiled their source', async (t) => {
@@ -56,14 +69,28 @@ await t.test('kernels work the same whatever has compiled their source', async (
   t.teardown(() => rmSync(folder, { recursive: true }));
   const node = (...args) => run([process.execPath, '--no-warnings', ...args]);
   const bundled = (outfile, options) => {
-    buildSync({ entryPoints: [source], outfile: `${folder}/${outfile}`, bundle: true, external: ['tsmpi'], platform: 'node', sourcemap: true, ...options });
+    buildSync({
+      entryPoints: [source],
+      outfile: `${folder}/${outfile}`,
+      bundle: true,
+      external: ['tsmpi'],
+      platform: 'node',
+      sourcemap: true,
+      ...options,
+    });
     return node(`${folder}/${outfile}`);
   };
   const compiledByTsc = (module, extension) => {
     for (const name of ['shapes', 'portable']) {
       const compilerOptions = { module, target: 'es2022', inlineSourceMap: true, inlineSources: true };
-      const text = readFileSync(source.replace('portable', name), 'utf8').replace('shapes.ts', `shapes.${extension}`);
-      writeFileSync(`${folder}/${name}.${extension}`, ts.transpileModule(text, { fileName: `${name}.ts`, compilerOptions }).outputText);
+      const text = readFileSync(source.replace('portable', name), 'utf8').replace(
+        'shapes.ts',
+        `shapes.${extension}`,
+      );
+      writeFileSync(
+        `${folder}/${name}.${extension}`,
+        ts.transpileModule(text, { fileName: `${name}.ts`, compilerOptions }).outputText,
+      );
     }
     return node(`${folder}/portable.${extension}`);
   };
@@ -73,9 +100,11 @@ await t.test('kernels work the same whatever has compiled their source', async (
     tsc: () => compiledByTsc('esnext', 'mjs'),
     'tsc to CommonJS': () => compiledByTsc('commonjs', 'cjs'),
     'a minifier': () => bundled('small.mjs', { format: 'esm', minify: true }),
-    'a minifier that keeps names': () => bundled('named.mjs', { format: 'esm', minify: true, keepNames: true }),
+    'a minifier that keeps names': () =>
+      bundled('named.mjs', { format: 'esm', minify: true, keepNames: true }),
     "Node's type stripping": process.features.typescript && (() => node(source)),
-    'tsmpi without koffi': () => node('-r', `${ROOT}test/kernels/programs/no-koffi.cjs`, `${folder}/portable.mjs`),
+    'tsmpi without koffi': () =>
+      node('-r', `${ROOT}test/kernels/programs/no-koffi.cjs`, `${folder}/portable.mjs`),
   };
   const lines = readFileSync(source, 'utf8').split('\n');
   const line = lines.findIndex((text) => text.includes('values[shifted]'));
