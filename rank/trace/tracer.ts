@@ -34,7 +34,9 @@ export class Tracer {
     this.time = () => engine.time();
     this.sentWhole = job.hosts.map(() => 0);
     this.receivedWhole = job.hosts.map(() => 0);
-    const monotonic = Number(process.hrtime.bigint()) / 1e9 - performance.now() / 1000;
+    // Any delay between the two readings adds to their difference, so the least is the truest.
+    const differences = Array.from({ length: 20 }, () => -performance.now() / 1000 + Number(process.hrtime.bigint()) / 1e9);
+    const monotonic = Math.min(...differences);
     const origin = isVirtual ? { monotonic: 0, wall: 0 } : { monotonic, wall: performance.timeOrigin / 1000 };
     const records = Math.max(LEAST_RECORDS, RECORDS / job.size);
     this.recorder = new Recorder(this.time, origin, records, (batch) =>
