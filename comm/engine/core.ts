@@ -5,8 +5,8 @@ import type { RingLane } from '../lanes/ring.ts';
 /** About 2 µs of polling, which covers a peer that is in the same call. */
 export const QUICK_POLLS = 128;
 /** Milliseconds. A yield this long has gone to another program, and a sleeper would have been let in sooner. */
-const LONG_YIELD = 0.4;
-const BUSY_FOR = 50;
+const LONG_YIELD = 1;
+const LONGEST_REST = 100;
 
 export class Core {
   /** Whether this host has more ranks than cores. */
@@ -15,6 +15,7 @@ export class Core {
   isContended = false;
   /** From when nothing else is thought to want this core. */
   spareFrom = Infinity;
+  private rest = LONG_YIELD;
 
   setCrowded(isCrowded: boolean): void {
     this.isContended = this.isCrowded = isCrowded;
@@ -34,7 +35,10 @@ export class Core {
   lend(now: number): void {
     yieldProcessor();
     const after = performance.now();
-    if (after - now > LONG_YIELD) this.spareFrom = after + BUSY_FOR;
+    if (after - now < LONG_YIELD) return;
+    // Only long yields in close succession mean a busy core.
+    this.rest = now - this.spareFrom < LONG_YIELD ? Math.min(2 * this.rest, LONGEST_REST) : LONG_YIELD;
+    this.spareFrom = after + this.rest;
   }
 
   get polls(): number {

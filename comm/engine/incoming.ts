@@ -118,7 +118,9 @@ export class Incoming {
     const start = this.arrivedBytes;
     const byteLength = Math.min(this.byteLength - start, tuning.roundBytes);
     this.arrivedBytes += byteLength;
-    if (byteLength < tuning.helpFrom || this.targetLocation === 0 || memory.isCrowded) {
+    // A peer that has a message of this rank to copy is not idle.
+    const isAlone = memory.isCrowded || this.peer.outgoing.size > 0;
+    if (isAlone || byteLength < tuning.helpFrom || this.targetLocation === 0) {
       memory.read(this.targetAddress, this.location, start, byteLength);
       return this.endRound();
     }

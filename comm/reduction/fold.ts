@@ -42,15 +42,11 @@ export class Fold {
       outputCount++;
       if (output.site <= Math.min(this.reach, first?.site ?? this.reach)) first = output;
     }
-    // One pass needs nothing to stay in cache.
+    // Two inputs within reach need no slot, and with one output nothing has to stay in cache at all.
     const [a, b] = this.inputs;
-    const isOnePass =
-      extent === 'total' &&
-      first &&
-      outputCount === 1 &&
-      this.inputs.length === 2 &&
-      Math.max(a.site, b.site) <= this.reach;
-    const blockBytes = isOnePass ? end - start : BLOCK_BYTES;
+    const isDirect =
+      extent === 'total' && first && this.inputs.length === 2 && Math.max(a.site, b.site) <= this.reach;
+    const blockBytes = !isDirect ? BLOCK_BYTES : outputCount === 1 ? end - start : 4 * BLOCK_BYTES;
     for (this.at = start; this.at < end; this.at += blockBytes) {
       this.byteLength = Math.min(blockBytes, end - this.at);
       if (extent === 'total') this.total(first);

@@ -1,6 +1,6 @@
 // Reductions over elements of which each rank holds some, in rank order.
 import { specialise } from '../../system/specialise.ts';
-import { typeOf, type TypedArray } from '../../system/typed-array.ts';
+import { typeOf, type NumberArray, type TypedArray } from '../../system/typed-array.ts';
 import type { Communicator } from '../communicator.ts';
 import {
   elementOperator,
@@ -11,7 +11,7 @@ import {
   type NamedOperator,
   type Operator,
 } from '../reduction/operators.ts';
-import { arrayCode, newArray } from '../values/parcel.ts';
+import { arrayCode, FLOAT64, newArray } from '../values/parcel.ts';
 
 /** Throws if the operator does not suit that type of element. */
 export function describeOperator(op: unknown, type: number, mayLocate: boolean): string {
@@ -38,38 +38,50 @@ function foldLoop(combine: Combine): (elements: TypedArray, first: unknown) => u
   };
 }
 
+/** V8 makes better code for a loop that is called often than for one that it has to enter while it runs. */
+const RUN = 4096;
+
+// The loops for numbers convert each with `+`, or V8 would put every partial result in an object of its own.
+
 /** For operators that take their terms in any order: four chains hide the latency of each step. */
-function unorderedFoldLoop(combine: Combine): (elements: TypedArray) => unknown {
+function unorderedFoldLoop(combine: Combine<number>): (elements: NumberArray) => number {
   return (elements) => {
     const { length } = elements;
-    let [a, b, c, d]: unknown[] = [elements[0], elements[1], elements[2], elements[3]];
+    let a = +elements[0];
+    let b = +elements[1];
+    let c = +elements[2];
+    let d = +elements[3];
     let i = 4;
     for (; i + 4 <= length; i += 4) {
-      a = combine(a, elements[i]);
-      b = combine(b, elements[i + 1]);
-      c = combine(c, elements[i + 2]);
-      d = combine(d, elements[i + 3]);
+      a = +combine(a, elements[i]);
+      b = +combine(b, elements[i + 1]);
+      c = +combine(c, elements[i + 2]);
+      d = +combine(d, elements[i + 3]);
     }
-    for (; i < length; i++) a = combine(a, elements[i]);
+    for (; i < length; i++) a = +combine(a, elements[i]);
     return combine(combine(a, b), combine(c, d));
   };
 }
 
 function prefixLoop(combine: Combine): (out: unknown[], elements: TypedArray) => void {
   return (out, elements) => {
+    for (let i = 1; i < elements.length; i++) out[i] = combine(out[i - 1], elements[i]);
+  };
+}
+
+/** A double that is stored stays the same, so the next step need not wait to read it back. */
+function doublePrefixLoop(combine: Combine<number>): (out: Float64Array, elements: Float64Array) => void {
+  return (out, elements) => {
     const { length } = elements;
-    // A double that is stored stays the same, so the next step need not wait to read it back.
-    if (out instanceof Float64Array)
-      for (let i = 1, last = out[0]; i < length; i++) out[i] = last = +(combine(last, elements[i]) as number);
-    else for (let i = 1; i < length; i++) out[i] = combine(out[i - 1], elements[i]);
+    for (let i = 1, last = +out[0]; i < length; i++) out[i] = last = +combine(last, elements[i]);
   };
 }
 
 /** A user's function gets the loop as it is: a copy for each one would never be let go. */
-function loopFor<L>(create: (combine: Combine) => L, combine: Combine, op: unknown, elements: TypedArray): L {
+function loopFor<L>(create: (combine: never) => L, combine: Combine, op: unknown, elements: TypedArray): L {
   return typeof op === 'function'
-    ? create(combine)
-    : specialise(create, combine, `${op as string} ${typeOf(elements).name}`);
+    ? create(combine as never)
+    : specialise(create, combine as never, `${op as string} ${typeOf(elements).name}`);
 }
 
 const IDENTITIES = {
@@ -94,8 +106,13 @@ export async function reduceElements(
   const named = isLocating(op) ? (op === 'minloc' ? 'min' : 'max') : op;
   let combine = typeof named === 'function' ? named : valueOperator(named, zero);
   let own: unknown = null;
-  if (elements.length >= 64 && typeof op !== 'function') {
-    own = loopFor(unorderedFoldLoop, combine, named, elements)(elements);
+  if (elements.length >= 4 && typeof op !== 'function' && typeof zero === 'number') {
+    const loop = loopFor(unorderedFoldLoop, combine, named, elements);
+    for (let start = 0, end; start < elements.length; start = end) {
+      end = start + 2 * RUN > elements.length ? elements.length : start + RUN;
+      const part = loop(elements.subarray(start, end) as NumberArray);
+      own = start === 0 ? part : combine(own, part);
+    }
   } else if (elements.length > 0) {
     const first = isLogical(op) ? combine(elements[0], elements[0]) : elements[0];
     own = loopFor(foldLoop, combine, named, elements)(elements, first);
@@ -107,23 +124,31 @@ export async function reduceElements(
     own = index < 0 ? null : { value: elements[index], index: globalIndex(index) };
     combine = valueOperator(op, { value: zero, index: 0 });
   }
+  const identity = typeof op === 'string' && !isLocating(op) ? IDENTITIES[op] : undefined;
+  if (identity !== undefined && typeof zero === 'number') return comm.allreduce(own ?? identity, op);
   const result = await comm.allreduce<unknown>(own, skippingEmpty(combine));
   if (result !== null) return result;
-  const identity = typeof op === 'string' && !isLocating(op) ? IDENTITIES[op] : undefined;
   if (identity === undefined) throw new RangeError('an empty range has no reduction by this operator');
-  return typeof zero === 'bigint' && Number.isFinite(identity) ? BigInt(identity) : identity;
+  return Number.isFinite(identity) ? BigInt(identity) : identity;
 }
 
-/** Each prefix is what a store of it gives, and the next is made from that. */
+/** Each prefix is what a store of it gives, and the next is made from that. `out` is apart from `elements`. */
 export async function prefixReduce<T extends TypedArray>(
   comm: Communicator,
   elements: T,
   op: Operator<unknown>,
+  out = newArray(arrayCode(elements), elements.length),
 ): Promise<T> {
   const type = arrayCode(elements);
   const combine = typeof op === 'function' ? op : elementOperator(op, type);
-  const prefixes = newArray(type, elements.length) as unknown as unknown[];
-  const loop = loopFor(prefixLoop, combine, op, elements);
+  const prefixes = out as unknown as unknown[];
+  const isDouble = type === FLOAT64 && typeof op !== 'function';
+  const loop = loopFor(
+    isDouble ? (doublePrefixLoop as unknown as typeof prefixLoop) : prefixLoop,
+    combine,
+    op,
+    elements,
+  );
   const startFrom = (before: unknown): unknown => {
     if (elements.length === 0) return null;
     prefixes[0] =
@@ -136,7 +161,9 @@ export async function prefixReduce<T extends TypedArray>(
     stored[0] = combine(a, b);
     return stored[0];
   };
-  const before = await comm.exscan<unknown>(startFrom(null), skippingEmpty(storing));
-  if (before !== undefined && before !== null) startFrom(before);
-  return prefixes as unknown as T;
+  // The last rank's own total is of use to nobody.
+  const isLast = comm.rank > 0 && comm.rank === comm.size - 1;
+  const before = await comm.exscan<unknown>(isLast ? null : startFrom(null), skippingEmpty(storing));
+  if (isLast || (before !== undefined && before !== null)) startFrom(before);
+  return out as T;
 }

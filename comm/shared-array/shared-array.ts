@@ -138,8 +138,11 @@ export class SharedArray<T extends TypedArray = TypedArray> {
       }
       return `${this.#name}, ${describeOperator(op, this.#type, false)}, into ${into.#name}`;
     };
+    const isDirect = into !== this && this.#layout.isContiguous;
     return this.#composites.run('sharedArray.prefixReduce', terms, (comm) =>
-      this.#transform(comm, into, (elements) => prefixReduce(comm, elements, op as Operator<unknown>)),
+      this.#transform(comm, into, (elements) =>
+        prefixReduce(comm, elements, op as Operator<unknown>, isDirect ? into.local : undefined),
+      ),
     );
   }
 
@@ -163,7 +166,8 @@ export class SharedArray<T extends TypedArray = TypedArray> {
     change: (elements: T) => Promise<T>,
   ): Promise<SharedArray<T>> {
     if (this.#layout.isContiguous) {
-      copyInto(into.local, await change(this.local), 0);
+      const changed = await change(this.local);
+      if (changed !== into.local) copyInto(into.local, changed, 0);
     } else {
       const { start, count } = comm.block(this.length);
       await into.put(start, await change(await this.get(start, count)));

@@ -1,6 +1,6 @@
 // Plain arrays. A long one of numbers travels as doubles, ten times quicker than any serialiser has it.
 import { inspect } from 'node:util';
-import { bulkArray } from '../../system/bulk.ts';
+import { uninitialised } from '../../system/bulk.ts';
 
 const LONG = 64;
 /** From this length, `inspect` is the quickest way to the keys that are not indices. */
@@ -20,7 +20,7 @@ export function numbersOf(value: unknown): Float64Array | undefined {
   if (Object.getPrototypeOf(value) !== Array.prototype || typeof value.at(-1) !== 'number') return undefined;
   for (let index = 0; index < value.length; index++) if (typeof value[index] !== 'number') return undefined;
   if (hasNamedProperties(value)) return undefined;
-  const numbers = bulkArray(Float64Array, value.length);
+  const numbers = new Float64Array(uninitialised(8 * value.length));
   numbers.set(value as number[]);
   return numbers;
 }

@@ -35,7 +35,10 @@ export class Tracer {
     this.sentWhole = job.hosts.map(() => 0);
     this.receivedWhole = job.hosts.map(() => 0);
     // Any delay between the two readings adds to their difference, so the least is the truest.
-    const differences = Array.from({ length: 20 }, () => -performance.now() / 1000 + Number(process.hrtime.bigint()) / 1e9);
+    const differences = Array.from(
+      { length: 20 },
+      () => -performance.now() / 1000 + Number(process.hrtime.bigint()) / 1e9,
+    );
     const monotonic = Math.min(...differences);
     const origin = isVirtual ? { monotonic: 0, wall: 0 } : { monotonic, wall: performance.timeOrigin / 1000 };
     const records = Math.max(LEAST_RECORDS, RECORDS / job.size);
