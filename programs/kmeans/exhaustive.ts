@@ -22,8 +22,10 @@ export function exhaustiveAssignment(points: Points, { k, labels, changes, move 
         least = distance < least ? distance : least;
       }
       const label = labels[item.globalId];
-      labels[item.globalId] = nearest;
-      if (nearest !== label) move(changes, all, item.globalId, label, nearest, 0, 1);
+      if (nearest !== label) {
+        labels[item.globalId] = nearest;
+        move(changes, all, item.globalId, label, nearest, 0, 1);
+      }
       return nearest !== label ? 1 : 0;
     },
     { precision, uses: () => [k, dims, move] },
