@@ -8,7 +8,7 @@ const defaults = {
   budgetBytes: 16 * MiB,
   /** From this size, a collective's message is copied straight between same-host ranks. */
   directFrom: 24 * KiB,
-  /** Arrays outside the heap go through the rings until all their copies come to this. */
+  /** Reductions, and arrays outside the heap, go through the rings until all their copies come to this. */
   ringsUpTo: 64 * KiB,
   /** From this size, an idle sender copies half of its message. */
   helpFrom: 32 * KiB,

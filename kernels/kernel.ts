@@ -124,3 +124,16 @@ export function local<T extends NumberArray>(Type: ArrayType<T>, length: number)
   }
   return new LocalArray(element, length);
 }
+
+/** What each operator gives for no terms at all. */
+export const IDENTITIES: Readonly<Record<ReduceOp, number>> = {
+  sum: 0,
+  product: 1,
+  min: Infinity,
+  max: -Infinity,
+  and: -1,
+  or: 0,
+  xor: 0,
+  all: 1,
+  any: 0,
+};

@@ -33,6 +33,9 @@ export interface ArrayType<T extends TypedArray = TypedArray> {
   readonly name: string;
 }
 
+/** An array this small is made within V8's heap, and quickly. Reading its `.buffer` costs more than a copy. */
+export const INLINE_BYTES = 64;
+
 export function isTypedArray(value: unknown): value is TypedArray {
   return ArrayBuffer.isView(value) && !(value instanceof DataView);
 }

@@ -2,7 +2,8 @@
 // do all the arithmetic. One step costs least there, above all when the ranks take turns on the cores.
 import type { TypedArray } from '../../system/typed-array.ts';
 import { all, type Receive, type Request, type Steps } from '../engine/request.ts';
-import { TERMS_BYTES, termsFor, type Reach, type Terms } from '../reduction/terms.ts';
+import { isPrefix, TERMS_BYTES, termsFor, type Reach, type Terms } from '../reduction/terms.ts';
+import { openWorkbench, workbenchIfOpen } from '../reduction/workbench.ts';
 import { shareOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
 import { placeInto } from '../values/into.ts';
@@ -12,9 +13,20 @@ import { isFlat } from './bundle.ts';
 import type { Collective } from './call.ts';
 import { track } from './collect.ts';
 
-export function isOneRound(team: Team, byteLength: number): boolean {
-  const isSmall = byteLength * (team.size - 1) < Math.min(tuning.directSlicesFrom, TERMS_BYTES / 2);
-  return isSmall && team.sharesMemory && team.size > 1 && isFlat(team);
+export function isOneRound(team: Team, byteLength: number, reach: Reach): boolean {
+  const { size } = team;
+  // A sliced scan groups its terms differently, and other lanes would take one. Between two ranks, an exclusive
+  // scan is a plain message.
+  const isLongScan =
+    isPrefix(reach) && (size > 2 || reach === 'exclusive') && byteLength >= tuning.directSlicesFrom;
+  // Slices pay sooner where one round would leave all the arithmetic to one rank.
+  const most = Math.min(tuning.ringsUpTo, TERMS_BYTES / 2) / (reach === 'all' || reach === 'share' ? 1 : 2);
+  return byteLength * (size - 1) <= most && !isLongScan && team.sharesMemory && size > 1 && isFlat(team);
+}
+
+/** Whether the call must first wait for the kernels to load. */
+export function lacksKernels(byteLength: number): boolean {
+  return byteLength >= tuning.simdFrom && workbenchIfOpen() === undefined;
 }
 
 /** Whether rank 0 alone reduces, and then sends the result to the others. */
@@ -41,7 +53,7 @@ export function inOneRound(
   const terms = termsFor(data, op);
   if (terms === undefined) return undefined;
   const { array } = pack(data);
-  const isSuited = isOneRound(call.group.everyone, array.length * ELEMENT_BYTES[terms.type]);
+  const isSuited = isOneRound(call.group.everyone, array.length * ELEMENT_BYTES[terms.type], reach);
   return isSuited ? round(call, terms, array, into, reach) : undefined;
 }
 
@@ -76,6 +88,7 @@ function* round(
   const isFollower = isLed(reach, size) && own > 0;
   let total: Parcel | undefined = isFollower ? call.receive(0) : undefined;
   if (isFollower) track(open, total as Receive);
+  if (lacksKernels(array.byteLength)) yield* openWorkbench();
   yield* all(open);
   if (parts.length > 0) {
     for (const [place, part] of parts.entries()) terms.set(place, part.array, 0);

@@ -246,16 +246,23 @@ export class Progress {
       return this.sleep();
     setImmediate(this.turn);
     if (isWaiting) queueMicrotask(this.queueSpin);
-    else if (this.tasks.length > 0 && this.core.isSpare(now)) this.core.lend(now);
+    else if (this.watchesSockets(now)) this.core.lend(now);
     else if (!wasActive) yieldProcessor();
   };
 
   /** How long the rank stays awake after the last activity. */
   private patience(expectsSameHost: boolean, now: number): number {
     if (expectsSameHost) return SPIN_FOR;
-    // Turning the event loop until ZeroMQ has a message takes half as long as being woken for it.
-    if (this.tasks.length > 0) return this.core.isSpare(now) ? WATCH_FOR : 0;
+    if (this.tasks.length > 0) return this.watchesSockets(now) ? WATCH_FOR : 0;
     return this.doorbell ? LINGER_FOR : 0;
+  }
+
+  /** Turning the event loop until ZeroMQ has a small message takes half as long as being woken for it. */
+  private watchesSockets(now: number): boolean {
+    if (this.tasks.length === 0 || !this.core.isSpare(now)) return false;
+    // A large one needs the core for ZeroMQ's thread.
+    const { peer } = this.tasks[this.tasks.length - 1].request;
+    return peer === undefined || peer.incoming.size + peer.outgoing.size === 0;
   }
 
   private sleep(): void {

@@ -138,7 +138,8 @@ export class Link {
   }
 
   private spins(): boolean {
-    for (let polls = 4 * this.progress.core.polls; polls > 0; polls--) if (this.ring.hasHeader()) return true;
+    for (let polls = 16 * this.progress.core.polls; polls > 0; polls--)
+      if (this.ring.hasHeader()) return true;
     return false;
   }
 

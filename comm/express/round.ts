@@ -4,7 +4,7 @@
 import { isAllocated } from '../../system/alloc.ts';
 import type { TypedArray } from '../../system/typed-array.ts';
 import type { Collective } from '../collectives/call.ts';
-import { isLed, isOneRound, termCount } from '../collectives/one-round.ts';
+import { isLed, isOneRound, lacksKernels, termCount } from '../collectives/one-round.ts';
 import type { Options } from '../collectives/options.ts';
 import { sourceIn } from '../collectives/permute.ts';
 import { permutationCode } from '../collectives/signature.ts';
@@ -130,13 +130,13 @@ export class Round {
     const array = type === NUMBER ? terms.hold(data as number) : (data as TypedArray);
     const { length } = array;
     const byteLength = length * ELEMENT_BYTES[type];
-    if (!isOneRound(this.group.everyone, byteLength)) return undefined;
+    if (!isOneRound(this.group.everyone, byteLength, reach) || lacksKernels(byteLength)) return undefined;
     const ownTerms = termCount(reach, own, size, call.root);
     const isLeading = isLed(reach, size) && own === 0;
     const isFollowing = isLed(reach, size) && own > 0;
     const into = ownTerms === 0 && !isFollowing ? undefined : options?.into;
     const { start, count } = shareOf(length, isCut ? size : 1, isCut ? own : 0);
-    if (!takes(into, type, count) || !this.canPost(byteLength, array)) return undefined;
+    if (!takes(into, type, count) || !this.canPost(byteLength)) return undefined;
     call.shape |= terms.shape;
     call.length = length;
     this.begin(call);
@@ -150,7 +150,7 @@ export class Round {
     if (ownTerms === 0 && !isFollowing) return this.progress.settle(undefined);
     if (isFollowing && !call.find(0)) return undefined;
 
-    if (own < ownTerms) terms.stage(own, array, start, count);
+    if (own < ownTerms) terms.stage(own, array, start, count, into);
     for (let rank = 0; rank < ownTerms; rank++) {
       if (rank === own) continue;
       if (!call.find(rank)) return undefined;
@@ -184,14 +184,8 @@ export class Round {
     return undefined;
   }
 
-  private canPost(byteLength: number, array: TypedArray): boolean {
+  private canPost(byteLength: number): boolean {
     const { others, links } = this;
-    if (
-      byteLength >= tuning.directFrom &&
-      (byteLength * others.length > tuning.ringsUpTo || isAllocated(array))
-    )
-      return false;
-    if (byteLength > WHOLE_BYTES) return false;
     for (let index = 0; index < others.length; index++) {
       if (!links[others[index]].canPost(byteLength)) return false;
     }
@@ -199,7 +193,10 @@ export class Round {
   }
 
   private begins(call: Collective, byteLength: number, array: TypedArray): boolean {
-    if (!this.canPost(byteLength, array)) return false;
+    const isDirect =
+      byteLength >= tuning.directFrom &&
+      (byteLength * this.others.length > tuning.ringsUpTo || isAllocated(array));
+    if (isDirect || byteLength > WHOLE_BYTES || !this.canPost(byteLength)) return false;
     this.begin(call);
     return true;
   }

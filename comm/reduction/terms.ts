@@ -1,9 +1,11 @@
 // Reduces a few small arrays, wherever they lie, grouped just as the algorithms with several steps group them.
 import type { TypedArray } from '../../system/typed-array.ts';
 import { operandShape } from '../collectives/signature.ts';
+import { WHOLE_BYTES } from '../engine/frame.ts';
 import { middleOf } from '../team.ts';
 import { copier, type Copier } from '../values/copier.ts';
-import { arrayCode, elementCode, FLOAT64, NUMBER, STORAGE } from '../values/parcel.ts';
+import { mayOverlap } from '../values/into.ts';
+import { arrayCode, ELEMENT_BYTES, elementCode, FLOAT64, NUMBER, STORAGE } from '../values/parcel.ts';
 import {
   elementLoop,
   hasElementLoop,
@@ -12,12 +14,19 @@ import {
   OPERATORS,
   type ElementLoop,
 } from './operators.ts';
+import { workbenchIfOpen } from './workbench.ts';
 
 /** A rank's result: of all the terms, of those up to its own or before it, or its share of all. */
 export type Reach = 'all' | 'root' | 'inclusive' | 'exclusive' | 'share';
 
+export function isPrefix(reach: Reach): boolean {
+  return reach === 'inclusive' || reach === 'exclusive';
+}
+
 /** The most bytes that all the terms of one reduction may have. */
-export const TERMS_BYTES = 32 * 1024;
+export const TERMS_BYTES = 2 * WHOLE_BYTES;
+/** From this size a kernel, if one is at hand, repays finding the arrays' addresses. */
+const KERNEL_FROM = 4096;
 
 const scratchBuffer = new ArrayBuffer(TERMS_BYTES);
 const made: (Terms | undefined)[][] = OPERATORS.map(() => STORAGE.map(() => undefined));
@@ -41,7 +50,9 @@ export class Terms {
   readonly elementType: number;
   /** The operator and type, as a signature has them. */
   readonly shape: number;
-  private readonly loop: ElementLoop;
+  private readonly plainLoop: ElementLoop;
+  private kernel: ElementLoop | undefined = undefined;
+  private loop: ElementLoop;
   private readonly copy: Copier;
   private readonly scratch: TypedArray;
   private readonly number = new Float64Array(1);
@@ -55,7 +66,7 @@ export class Terms {
     this.type = type;
     this.elementType = elementType;
     this.shape = operandShape(code, elementCode(type));
-    this.loop = elementLoop(code, elementType);
+    this.loop = this.plainLoop = elementLoop(code, elementType);
     this.copy = copier(elementType);
     this.scratch = new STORAGE[elementType](scratchBuffer);
   }
@@ -71,8 +82,10 @@ export class Terms {
     this.starts[place] = start;
   }
 
-  /** Sets a term to a copy, which the output cannot overlap. */
-  stage(place: number, array: TypedArray, start: number, length: number): void {
+  /** Sets the caller's term, as a copy if `into` could overlap it. */
+  stage(place: number, array: TypedArray, start: number, length: number, into?: TypedArray): void {
+    const isApart = length * ELEMENT_BYTES[this.type] >= KERNEL_FROM && !(into && mayOverlap(array, into));
+    if (isApart) return this.set(place, array, start);
     this.copy(this.scratch, place * length, array, start, length);
     this.set(place, this.scratch, place * length);
   }
@@ -81,10 +94,15 @@ export class Terms {
   fold(count: number, length: number, reach: Reach, output: TypedArray): void {
     const { arrays, starts } = this;
     this.length = length;
-    this.isPrefix = reach === 'inclusive' || reach === 'exclusive';
+    const isLong = length * ELEMENT_BYTES[this.type] >= KERNEL_FROM;
+    if (isLong) this.kernel ??= workbenchIfOpen()?.elementLoop(this.code, this.elementType);
+    this.loop = (isLong ? this.kernel : undefined) ?? this.plainLoop;
+    this.isPrefix = isPrefix(reach);
     if (count > 1) this.combine(0, count, output, 0);
     else if (!isLogical(OPERATORS[this.code])) this.copy(output, 0, arrays[0], starts[0], length);
     else this.loop(output, 0, arrays[0], starts[0], arrays[0], starts[0], length);
+    // A short term of the caller's is staged, so only a long one could be kept alive here.
+    if (isLong) arrays.fill(this.scratch);
   }
 
   private combine(start: number, end: number, output: TypedArray, at: number): void {

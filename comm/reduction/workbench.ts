@@ -11,7 +11,7 @@ import { until, type Steps } from '../engine/request.ts';
 import type { PeerMemory } from '../lanes/peer-memory.ts';
 import { STORAGE } from '../values/parcel.ts';
 import { messageOf } from '../values/show.ts';
-import { elementLoop, OPERATORS, type ElementOperator } from './operators.ts';
+import { elementLoop, OPERATORS, type ElementLoop, type ElementOperator } from './operators.ts';
 import { AddressedRegion, Site, ViewedRegion, type Region } from './region.ts';
 
 /** Blocks stay in the first-level cache. */
@@ -63,6 +63,16 @@ export class Workbench {
     return (out, a, b, count) => loop(all, out / size, all, a / size, all, b / size, count);
   }
 
+  /** The kernel as a loop on arrays, if it can reach them where they lie. */
+  elementLoop(code: number, type: number): ElementLoop | undefined {
+    if (this.reach(type) === Site.Bench) return undefined;
+    const loop = this.loop(code, type);
+    const size = STORAGE[type].BYTES_PER_ELEMENT;
+    const offsetOf = (array: TypedArray, at: number): number => addressOf(array) - this.address + at * size;
+    return (out, outAt, a, aAt, b, bAt, count) =>
+      loop(offsetOf(out, outAt), offsetOf(a, aAt), offsetOf(b, bAt), count);
+  }
+
   /** The furthest site that the loops for that type reach. */
   reach(type: number): number {
     return this.kernelsTakeAddresses && HAS_KERNELS[type] ? Site.Addressed : Site.Bench;
@@ -89,6 +99,10 @@ export class Workbench {
 
 let bench: Workbench | undefined;
 let opening: Promise<Workbench> | undefined;
+
+export function workbenchIfOpen(): Workbench | undefined {
+  return bench;
+}
 
 export function* openWorkbench(): Steps<Workbench> {
   return (bench ??= yield* until((opening ??= createWorkbench())));

@@ -1,4 +1,5 @@
 // Reductions over elements of which each rank holds some, in rank order.
+import { IDENTITIES } from '../../kernels/kernel.ts';
 import { specialise } from '../../system/specialise.ts';
 import { typeOf, type NumberArray, type TypedArray } from '../../system/typed-array.ts';
 import type { Communicator } from '../communicator.ts';
@@ -83,18 +84,6 @@ function loopFor<L>(create: (combine: never) => L, combine: Combine, op: unknown
     ? create(combine as never)
     : specialise(create, combine as never, `${op as string} ${typeOf(elements).name}`);
 }
-
-const IDENTITIES = {
-  sum: 0,
-  product: 1,
-  min: Infinity,
-  max: -Infinity,
-  and: -1,
-  or: 0,
-  xor: 0,
-  all: 1,
-  any: 0,
-};
 
 export async function reduceElements(
   comm: Communicator,

@@ -1,8 +1,8 @@
 // Plain values as bytes: MessagePack where it is exact, and V8's structured clone for the rest.
 import { DefaultDeserializer, serialize } from 'node:v8';
 // The main entry would load a native decoder, which costs each rank 10 ms.
-import { Packr } from 'msgpackr/pack';
-import { typeOf, type TypedArray } from '../../system/typed-array.ts';
+import { Packr, REUSE_BUFFER_MODE } from 'msgpackr/pack';
+import { INLINE_BYTES, typeOf, type TypedArray } from '../../system/typed-array.ts';
 import { Survey, type Repair } from './survey.ts';
 
 /** Naming each object shape once pays only when shapes repeat. */
@@ -19,7 +19,17 @@ export function encode(value: unknown): { bytes: Uint8Array; cloned: boolean } {
   const { packable, objectCount, textLength, repairs } = new Survey(value);
   if (!packable || textLength > CLONED_FROM_TEXT + 200 * objectCount)
     return { bytes: serialize([value, repairs]), cloned: true };
-  return { bytes: (objectCount < RECORDS_FROM_OBJECTS ? small : large).pack(value), cloned: false };
+  return { bytes: objectCount < RECORDS_FROM_OBJECTS ? packSmall(value) : large.pack(value), cloned: false };
+}
+
+function packSmall(value: unknown): Uint8Array {
+  const packed = small.pack(value, REUSE_BUFFER_MODE) as Buffer & { start: number; end: number };
+  const { start, end } = packed;
+  if (end - start > INLINE_BYTES)
+    return new Uint8Array(packed.buffer, packed.byteOffset + start, end - start);
+  const bytes = new Uint8Array(end - start);
+  for (let index = start; index < end; index++) bytes[index - start] = packed[index];
+  return bytes;
 }
 
 export function readPacked(bytes: Uint8Array, start: number, end: number): unknown {

@@ -1,5 +1,5 @@
 // The rules for `into`, the array that a caller gives to receive a result.
-import type { TypedArray } from '../../system/typed-array.ts';
+import { INLINE_BYTES, type TypedArray } from '../../system/typed-array.ts';
 import {
   arrayCode,
   copyInto,
@@ -37,10 +37,7 @@ export function placeInto(into: TypedArray, { type, array }: Parcel): TypedArray
   return filled(into, array.length);
 }
 
-/** Reading `.buffer` of an array this small moves it out of V8's heap, which costs more than a copy. */
-const INLINE_BYTES = 64;
-
-function mayOverlap(input: TypedArray, into: TypedArray): boolean {
+export function mayOverlap(input: TypedArray, into: TypedArray): boolean {
   if (input.byteLength <= INLINE_BYTES) return true;
   return (
     input.buffer === into.buffer &&

@@ -1,6 +1,6 @@
 // A parcel is a value ready to travel: a typed array, and a code that says what the array stands for.
 import { bulkArray, uninitialised } from '../../system/bulk.ts';
-import { ARRAY_TYPES, type ArrayType, type TypedArray } from '../../system/typed-array.ts';
+import { ARRAY_TYPES, INLINE_BYTES, type ArrayType, type TypedArray } from '../../system/typed-array.ts';
 import { encode, readCloned, readPacked } from './codec.ts';
 import { listOf, numbersOf } from './lists.ts';
 
@@ -123,7 +123,7 @@ export function copyOf(type: number, array: TypedArray): TypedArray {
 /** A copy that no user will see, so it may share Node's buffer pool: ten times quicker when small. */
 export function privateCopy(type: number, array: TypedArray): TypedArray {
   const { length, byteLength } = array;
-  if (byteLength <= 64 || byteLength >= 4096) return copyOf(type, array);
+  if (byteLength <= INLINE_BYTES || byteLength >= 4096) return copyOf(type, array);
   const { buffer, byteOffset } = Buffer.allocUnsafe(byteLength);
   const copy = new STORAGE[type](buffer, byteOffset, length);
   copyInto(copy, array, 0);

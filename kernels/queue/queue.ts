@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 import type { ArrayType, NumberArray } from '../../system/typed-array.ts';
 import { DEVICES, type Device, type DeviceKind } from '../device.ts';
 import { elementNamed, elementOf } from '../elements.ts';
-import { Kernel, REDUCE_OPS, type LocalArray, type LogicalOp, type ReduceOp } from '../kernel.ts';
+import { IDENTITIES, Kernel, REDUCE_OPS, type LocalArray, type LogicalOp, type ReduceOp } from '../kernel.ts';
 import { DeviceBuffer } from './buffer.ts';
 import { Order } from './order.ts';
 import { geometryOf, type Geometry, type LaunchRange } from './range.ts';
@@ -19,18 +19,6 @@ export interface QueueOptions {
   /** By default, the one that `tsmpirun --device` names, or else `'wasm'`. */
   device?: DeviceKind;
 }
-
-const IDENTITIES = {
-  sum: 0,
-  product: 1,
-  min: Infinity,
-  max: -Infinity,
-  and: -1,
-  or: 0,
-  xor: 0,
-  all: 1,
-  any: 0,
-};
 
 const BACK_ENDS: Record<DeviceKind, () => Promise<{ openDevice(): Device | Promise<Device> }>> = {
   wasm: () => import('../wasm/device.ts'),
