@@ -12,12 +12,16 @@ const M_MMAP_THRESHOLD = -3;
 const KEPT_BYTES = 128 << 20;
 let bytesUntilKept = 32 << 20;
 
-/** Memory with anything in it. Once a program has had many results, what they leave is kept for the next. */
+/** Counts a short-lived buffer. Once a program has had many, the memory that they leave is kept for the next. */
+export function countBuffer(byteLength: number): void {
+  if (bytesUntilKept <= 0 || (bytesUntilKept -= byteLength) > 0 || !hasGlibc()) return;
+  mallopt()(M_TRIM_THRESHOLD, KEPT_BYTES);
+  mallopt()(M_MMAP_THRESHOLD, 32 << 20);
+}
+
+/** Memory with anything in it. */
 export function uninitialised(byteLength: number): ArrayBuffer {
-  if (bytesUntilKept > 0 && (bytesUntilKept -= byteLength) <= 0 && hasGlibc()) {
-    mallopt()(M_TRIM_THRESHOLD, KEPT_BYTES);
-    mallopt()(M_MMAP_THRESHOLD, 32 << 20);
-  }
+  countBuffer(byteLength);
   return Buffer.allocUnsafeSlow(byteLength).buffer;
 }
 

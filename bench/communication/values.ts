@@ -5,7 +5,6 @@ import { everyone, total, world } from './world.ts';
 
 interface Request extends Timing {
   value: string;
-  length: number;
 }
 
 type Call = () => Promise<unknown>;

@@ -20,7 +20,7 @@ await socket.bind(address);
 const echo = fork(import.meta.filename, [address]);
 const alone: Group = { barrier: async () => {}, greatest: async (values) => values };
 
-await serve<Timing & { length: number }>(async (request) => {
+await serve<Timing>(async (request) => {
   const data = new Float64Array(request.length);
   const bytes = Buffer.from(data.buffer);
   let reply: Buffer = bytes;

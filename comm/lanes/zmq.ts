@@ -1,4 +1,5 @@
 // The ZeroMQ lane: a PUSH socket to the peer's inbox, opened at first use.
+import { countBuffer } from '../../system/bulk.ts';
 import { bytesOf, type TypedArray } from '../../system/typed-array.ts';
 import { zeromq, type Keys } from '../../system/zeromq.ts';
 import type { Engine } from '../engine/engine.ts';
@@ -93,6 +94,7 @@ export class ZmqLane implements Lane {
     }
     this.nextReceived = (this.nextReceived + 1) | 0;
     const view = new DataView(head.buffer, head.byteOffset, PAYLOAD_AT);
+    if (body) countBuffer(body.length);
     const { buffer, byteOffset } = body ?? head;
     const payloadAt = body ? byteOffset : byteOffset + PAYLOAD_AT;
     return readFrame(
