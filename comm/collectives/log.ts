@@ -3,7 +3,7 @@ import type { Frame } from '../engine/frame.ts';
 import { ANY } from '../engine/match-queue.ts';
 import type { Group } from '../group.ts';
 import type { Collective } from './call.ts';
-import { describeSignature } from './signature.ts';
+import { describeSignature, isOneWay } from './signature.ts';
 
 const REMEMBERED = 32;
 const SEQUENCE_MASK = 0x7fffffff;
@@ -77,6 +77,8 @@ export class CollectiveLog {
     const { engine, mailboxes } = this.group;
     const message = mailboxes.collective.messages.find(ANY, ANY);
     if (!message) return undefined;
+    // Its sender is still waiting then, and the report of that says more.
+    if (this.isAhead(message) && !isOneWay(message)) return undefined;
     const theirs = `rank ${message.source} called ${describeSignature(message)} as ${this.nameOf(message.tag)}`;
     return `${theirs}, but rank ${engine.job.rank} ${this.isAhead(message) ? 'ended without calling it' : 'made another call'}`;
   }

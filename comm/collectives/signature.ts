@@ -47,6 +47,13 @@ export function nameOf(shape: number): CollectiveName {
   return COLLECTIVES[(shape & 0xff) - 1];
 }
 
+const ONE_WAY = new Set(['broadcast', 'reduce', 'scan', 'exscan', 'gather', 'scatter', 'permute']);
+
+/** Whether a rank may finish the call before some other rank has begun it. */
+export function isOneWay({ shape }: Signature): boolean {
+  return ONE_WAY.has(nameOf(shape));
+}
+
 export function isSame(a: Signature, b: Signature): boolean {
   return a.shape === b.shape && a.root === b.root && a.length === b.length;
 }

@@ -4,6 +4,7 @@ import { alloc, heapOffset, pin } from '../../system/alloc.ts';
 import type { ArrayType, TypedArray } from '../../system/typed-array.ts';
 import { synchronise } from '../collectives/barrier.ts';
 import type { Collective } from '../collectives/call.ts';
+import { isOneWay } from '../collectives/signature.ts';
 import { meet } from '../collectives/split.ts';
 import { UNSIGNED, type Frame } from '../engine/frame.ts';
 import type { Mailbox } from '../engine/mailbox.ts';
@@ -15,9 +16,6 @@ import { atomicAdd } from './atomic-add.ts';
 import type { Layout } from './layout.ts';
 
 export const Access = { Get: 1, Put: 2, FetchAdd: 3 } as const;
-
-/** These tell a rank nothing about the ranks that come after it, so a barrier must follow them. */
-const ONE_WAY = new Set(['broadcast', 'reduce', 'scan', 'exscan', 'gather', 'scatter', 'permute']);
 
 /** One shared array's memory. */
 export interface Exposed<T extends TypedArray> {
@@ -118,16 +116,16 @@ export class Window {
 
   /** Whether a collective needs more than its own steps. */
   mustFence(call: Collective): boolean {
-    return this.openWrites.size > 0 || ONE_WAY.has(call.name);
+    return this.openWrites.size > 0 || isOneWay(call);
   }
 
-  /** A collective's steps, made such that every write before it is visible to all after it. */
+  /** A collective's steps, with a barrier if need be, so that every write before it is visible to all after it. */
   *fence<T>(call: Collective, steps: Steps<T>): Steps<T> {
     if (this.openWrites.size > 0) yield* until(Promise.allSettled(this.openWrites));
     try {
       return yield* steps;
     } finally {
-      if (ONE_WAY.has(call.name) && call.hasEnded) yield* synchronise(call, this.group.everyone);
+      if (isOneWay(call) && call.hasEnded) yield* synchronise(call, this.group.everyone);
     }
   }
 

@@ -55,6 +55,7 @@ const FAILURES = {
 
   ends: deadlock('recv.* for rank 1', 'has ended'),
   exits: deadlock('barrier.* for rank 1', 'has exited'),
+  'exits late': deadlock('barrier.* for rank 1', 'has exited'),
   'waits for nothing': [/rank 0 .*barrier/, /rank 1 .*ended/],
   'receive left open': deadlock('recv.* for rank 1', 'has ended'),
   'no init': [/rank 0 waits in init\(\) for rank 1 .*without calling init/],

@@ -106,6 +106,7 @@ const MISTAKES = {
 
   ends: () => isOdd || world.recv(1),
   exits: () => (isOdd ? process.exit(0) : world.barrier()),
+  'exits late': () => (isOdd ? sleep(300).then(() => process.exit(0)) : world.barrier()),
   'waits for nothing': () => (isOdd ? new Promise(ignore) : world.barrier()),
   'receive left open': () => isOdd || Promise.race([world.recv(1), sleep(10)]),
   'no init': () => world.barrier(),
