@@ -1,7 +1,8 @@
 // The errors of a running kernel, worded once for every device.
+import type { NumberArray } from '../system/typed-array.ts';
 import type { Launch } from './device.ts';
 import { errorAt, lineOf } from './language/errors.ts';
-import { volumeOf, type Program, type Triple, type Value } from './language/ir.ts';
+import { volumeOf, type KernelArray, type Program, type Triple, type Value } from './language/ir.ts';
 import { SUB_GROUP_SIZE } from './kernel.ts';
 
 export const MOST_BARRIER_ID = 15;
@@ -30,6 +31,16 @@ function nameOf({ local, flat }: Program, { inputs }: Launch, { position, localI
   }`;
 }
 
+function lengthIn({ inputs }: Launch, { length }: KernelArray): number {
+  return length.op === 'const' ? length.number : inputs[length.number];
+}
+
+/** A kernel trusts the length that an array had at its launch, and other code may have run since. */
+export function checkLength(launch: Launch, array: KernelArray, view: NumberArray): void {
+  if (view.length < lengthIn(launch, array))
+    throw new TypeError(`${array.name} was transferred or shrunk while a kernel was using it`);
+}
+
 export class Faults {
   private readonly program: Program;
   private readonly launch: Launch;
@@ -40,8 +51,7 @@ export class Faults {
   }
 
   lengthOf({ array }: Value): number {
-    const { op, number } = array!.length;
-    return op === 'const' ? number : this.launch.inputs[number];
+    return lengthIn(this.launch, array!);
   }
 
   badIndex(access: Value, index: number, culprit: Culprit): Error {

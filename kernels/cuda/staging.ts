@@ -2,7 +2,9 @@
 import { heapOffset } from '../../system/alloc.ts';
 import type { NumberArray } from '../../system/typed-array.ts';
 import type { Launch } from '../device.ts';
+import { checkLength } from '../faults.ts';
 import type { Compiled } from '../language/compile.ts';
+import type { KernelArray } from '../language/ir.ts';
 import { wholeOf } from '../parts.ts';
 import type { Address } from './driver.ts';
 import type { Gpu } from './gpu.ts';
@@ -61,7 +63,7 @@ export class Staging {
       if (space !== 'global') continue;
       const given = launch.arrays[slot];
       if (given instanceof GpuMemory) this.bases[slot] = given.address;
-      else if (read || written) windows.push(windowOf(compiled, launch, slot, written));
+      else if (read || written) windows.push(windowOf(compiled, launch, arrays[at]));
     }
     if (windows.length === 0) return;
     const spans = spansOf(windows);
@@ -111,13 +113,11 @@ export class Staging {
   }
 }
 
-function windowOf(
-  compiled: Compiled,
-  { arrays, extent, inputs }: Launch,
-  slot: number,
-  written: boolean,
-): Window {
+function windowOf(compiled: Compiled, launch: Launch, array: KernelArray): Window {
+  const { arrays, extent, inputs } = launch;
+  const { slot, written } = array;
   const view = arrays[slot] as NumberArray;
+  checkLength(launch, array, view);
   const { buffer, byteOffset, length, BYTES_PER_ELEMENT: bytes } = view;
   const { start, end } =
     length * bytes > SMALL_BYTES

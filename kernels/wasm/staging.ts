@@ -5,6 +5,7 @@ import { release, reserve } from '../../system/alloc.ts';
 import { heap } from '../../system/heap.ts';
 import type { NumberArray } from '../../system/typed-array.ts';
 import type { Launch } from '../device.ts';
+import { checkLength } from '../faults.ts';
 import type { Compiled } from '../language/compile.ts';
 import type { KernelArray } from '../language/ir.ts';
 import { wholeOf } from '../parts.ts';
@@ -31,8 +32,7 @@ export function placeArrays(compiled: Compiled, instance: Instance, launch: Laun
   for (const array of instance.arrays) {
     const given = launch.arrays[array.slot];
     const view = given instanceof HeapMemory ? given.array : (given as NumberArray);
-    if (array.length.op === 'input' && view.length < launch.inputs[array.length.number])
-      throw new TypeError(`${array.name} was transferred or shrunk while a kernel was using it`);
+    checkLength(launch, array, view);
     const address = space().locate(view);
     if (address === undefined) merge((copies ??= []), copyOf(compiled, launch, array, view));
     else instance.setBase(array.slot, address);

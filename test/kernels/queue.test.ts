@@ -145,6 +145,17 @@ await t.test(
     const launched = refusal(queue.parallelFor(100_000, slow, values, 10_000));
     structuredClone(values.buffer, { transfer: [values.buffer] });
     t.match(await launched, /values was transferred or shrunk/);
+
+    // The length of a short array is compiled in.
+    const fill = kernel((_item, short, passes) => {
+      let sum = 0;
+      for (let k = 0; k < passes; k++) sum += Math.sqrt(k + sum);
+      for (let at = 0; at < short.length; at++) short[at] = sum;
+    });
+    const buffer = new ArrayBuffer(32, { maxByteLength: 32 });
+    const filling = refusal(queue.parallelFor(100_000, fill, new Float64Array(buffer), 10_000));
+    buffer.resize(0);
+    t.match(await filling, /short was transferred or shrunk/);
   },
 );
 
