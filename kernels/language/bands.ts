@@ -1,5 +1,5 @@
 // A program is proved for a band of each input, so that launches with similar inputs share it.
-import { ANY_NUMBER, exactly, I32_MAX, I32_MIN, range, U32_MAX, type Range } from './range.ts';
+import { ANY_NUMBER, bitLength, exactly, I32_MAX, I32_MIN, range, U32_MAX, type Range } from './range.ts';
 
 /** The last number of each band. Two or three factors from the lower bands still make a 32-bit product. */
 const TOPS = [31, 2 ** 10, 2 ** 15, 2 ** 24, 2 ** 30, I32_MAX, U32_MAX, 2 ** 52];
@@ -18,7 +18,7 @@ export function wideBand(number: number): Range {
 export function tightBand(number: number): Range {
   const wide = wideBand(number);
   if (!wide.whole || number <= 0) return wide;
-  return range(wide.min, Math.min(wide.max, 2 ** Math.ceil(Math.log2(number))), true);
+  return range(wide.min, Math.min(wide.max, 2 ** bitLength(number - 1)), true);
 }
 
 /** For an input that has been in many bands: one of the few that hold nearly anything. */

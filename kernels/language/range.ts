@@ -186,6 +186,11 @@ function rounded(round: (x: number) => number, a: Range): Range {
   return range(round(a.min), round(a.max), true, a.nan, minusZero, a.single);
 }
 
+/** How many binary digits a whole number has. `Math.log2` would round just above a large power of two. */
+export function bitLength(number: number): number {
+  return number < 1 ? 0 : number.toString(2).length;
+}
+
 /** The least number of the form 2ⁿ − 1 that covers the magnitudes of both. */
 function bitSpan(a: Range, b: Range): number {
   return 2 ** (32 - Math.clz32(Math.max(a.max, b.max, ~a.min, ~b.min))) - 1;

@@ -12,6 +12,7 @@ import {
 import {
   add,
   ANY_NUMBER,
+  bitLength,
   convertedRange,
   exactly,
   I32_MAX,
@@ -178,7 +179,7 @@ class Analysis implements Ranges {
     let passes = Infinity;
     for (const other of this.loops.get(phi)!.head.values) {
       const step = wholeWithin(other.range, -EXACT / 2, EXACT / 2) ? this.step(other) : undefined;
-      if (this.halves(other)) passes = Math.min(passes, Math.ceil(Math.log2(other.range.max + 1)));
+      if (this.halves(other)) passes = Math.min(passes, bitLength(Math.ceil(other.range.max)));
       const least = step ? Math.max(step.min, -step.max) : 0;
       if (least > 0) passes = Math.min(passes, Math.floor((other.range.max - other.range.min) / least));
     }

@@ -70,6 +70,22 @@ await t.test('a check that one launch has no need of is made in the next', async
   t.match(await refusal(queue.reduce(1, 'sum', ninth, new Int8Array(8))), /index 8 is out of range/);
 });
 
+await t.test('no proof is off by one near a large power of two', async (t) => {
+  const digits = kernel((_item, counts, number) => {
+    let count = 0;
+    for (let left = number; left >= 1; left = Math.floor(left / 2)) count++;
+    return counts[count];
+  });
+  t.match(
+    await refusal(queue.reduce(1, 'sum', digits, new Int8Array(53), 2 ** 52)),
+    /index 53 is out of range/,
+  );
+  const above = (_item, results, large, small) => {
+    results[0] = 8 * small * small * small + (large > 2 ** 50 ? 1 : 0);
+  };
+  t.equal(await disagreement(1, above, [new Float64Array(1), 2 ** 50 + 1, 101]), undefined);
+});
+
 const skip = whyNoLibc() ?? (!onWasm && 'the arrays are copied');
 
 await t.test('no load reaches past an array that lies between forbidden pages', { skip }, async (t) => {
