@@ -5,7 +5,7 @@ import { i32, Local, op, type Code } from './code.ts';
 import { Field } from './control-block.ts';
 import { aligned, type Frame } from './frame.ts';
 import { scalarConstant, uniform, type Lanes, type Mask, type Strip } from './lanes.ts';
-import { Access, clear } from './memory.ts';
+import { Access, clear, clearLanes } from './memory.ts';
 import type { Balance } from './occupancy.ts';
 import { acrossLanes, type Reduction } from './reduce.ts';
 import { comparesOffsets, isVarying, type Shapes } from './shapes.ts';
@@ -23,6 +23,8 @@ export interface Surroundings {
   readonly used: Set<Value>;
   /** Those of which some use is not a conversion to f64. */
   readonly usedAsTheyAre: Set<Value>;
+  /** The private arrays that a lane may take out of a loop, while the others go round and make theirs anew. */
+  readonly outlasting: Set<KernelArray>;
   id(value: Value, strip: Strip): Lanes;
   /** The address of a local or private array. */
   baseOf(array: KernelArray): Code;
@@ -192,8 +194,12 @@ export class Emitter {
         return new Access(this, value, mask).store(operands[1]);
       case 'update':
         return new Access(this, value, mask).update(operands.slice(1), around.used.has(value));
-      case 'clear':
-        return clear(strip.code, this.baseOf(value.array!), bytesOf(value.array!, strip.width));
+      case 'clear': {
+        const array = value.array!;
+        return mask && around.outlasting.has(array)
+          ? clearLanes(strip, array, this.baseOf(array), mask)
+          : clear(strip.code, this.baseOf(array), bytesOf(array, strip.width));
+      }
       case 'shuffle':
         return shuffleLanes(this, value, mask);
       case 'reduce':

@@ -2,10 +2,13 @@
 import {
   combinerOf,
   jumpsIn,
+  regionsOf,
   resultType,
   usedValues,
   walk,
+  type KernelArray,
   type Program,
+  type Region,
   type Value,
 } from '../language/ir.ts';
 import { branch, i32, op, vector, type Code, type Local } from './code.ts';
@@ -47,6 +50,7 @@ export function generate(program: Program, plan: Plan): Generated {
     reduction,
     used: usedValues(program.main),
     usedAsTheyAre: unpromotedOperands(program),
+    outlasting: arraysUsedAfterTheirLoop(program),
     id: (value, strip) =>
       value.name === 'localId'
         ? uniform(value.type, group!.first, Number(strip.width > 1))
@@ -121,6 +125,25 @@ function unpromotedOperands({ main }: Program): Set<Value> {
     for (const arg of statement.args) operands.add(arg);
   });
   return operands;
+}
+
+function arraysUsedAfterTheirLoop({ main }: Program): Set<KernelArray> {
+  const found = new Set<KernelArray>();
+  const fromEndedLoops = new Set<KernelArray>();
+  const visit = ({ body }: Region, made: KernelArray[]): void => {
+    for (const statement of body) {
+      if (statement.kind === 'value') {
+        if (statement.op === 'clear') made.push(statement.array!);
+        else if (fromEndedLoops.has(statement.array!)) found.add(statement.array!);
+        continue;
+      }
+      const { length } = made;
+      for (const region of regionsOf(statement)) visit(region, made);
+      if (statement.kind === 'loop') for (const array of made.splice(length)) fromEndedLoops.add(array);
+    }
+  };
+  visit(main.body, []);
+  return found;
 }
 
 function nearer({ code }: Frame, a: Code, b: Code): Code {

@@ -19,7 +19,16 @@ import {
 } from './elements.ts';
 import type { Emitter } from './emitter.ts';
 import { checkedIndex, type Index } from './indices.ts';
-import { scalarConstant, scalarType, times, uniform, varying, type Lanes, type Mask } from './lanes.ts';
+import {
+  scalarConstant,
+  scalarType,
+  times,
+  uniform,
+  varying,
+  type Lanes,
+  type Mask,
+  type Strip,
+} from './lanes.ts';
 import { acrossLanes, termsOf } from './reduce.ts';
 import { isVarying } from './shapes.ts';
 
@@ -38,6 +47,22 @@ export function clear(code: Assembler, base: Code, bytes: number): void {
     });
   }
   zero(at, bytes % step);
+}
+
+/** Zeroes the active lanes' copies of a private array. */
+export function clearLanes(strip: Strip, { element, length }: KernelArray, base: Code, mask: Mask): void {
+  if (length.number === 0) return;
+  const { code, width } = strip;
+  const rowBytes = width * element.bytes;
+  const at = code.variable(isWide(base) ? 'i64' : 'i32', base);
+  const row = { base: at, offset: 0 };
+  code.loop((again) => {
+    const old = loadRun(element, row, width);
+    const zeros = old.map(() => ZEROS);
+    for (const store of storeRun(element, row, strip.blend(mask, zeros, old))) code.emit(store);
+    code.increase(at, i32(rowBytes));
+    code.emit(branch(again, op(`${at.type}.ne`, at, plus(base, i32(length.number * rowBytes)))));
+  });
 }
 
 /** One load, store or update by the active lanes. */
