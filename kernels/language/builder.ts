@@ -32,6 +32,8 @@ export interface Facts {
   readonly types: Map<string, { tag: Tag; width: number }>;
   /** For each loop, the variables that it assigns out of sight: in a function that it calls, or as elements. */
   readonly hidden: Map<string, Set<string>>;
+  /** The variables that may come round a loop as `undefined`, each after the key of that loop. */
+  readonly unset: Set<string>;
 }
 
 export class Builder {
@@ -171,6 +173,9 @@ export class Builder {
             ? this.phi(head, slot, [this.state[slot] as Scalar])
             : CONFLICT;
       }
+      carried.forEach((variable, at) => {
+        if (this.facts.unset.has(key + variable.key)) this.maybeUndefined.add(head.values[at]);
+      });
       this.loops.push({ key, slots: older.length, changing });
       build(end);
       this.loops.pop();
@@ -183,6 +188,11 @@ export class Builder {
           'a variable holds an array or function that changes in this loop: use const',
           TypeError,
         );
+      });
+      carried.forEach((variable, at) => {
+        if (!this.maybeUndefined.has(args[at]) || this.maybeUndefined.has(head.values[at])) return;
+        this.facts.unset.add(key + variable.key);
+        this.stale = true;
       });
       this.region.exit = { label: head, args };
     });

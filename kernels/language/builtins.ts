@@ -96,6 +96,8 @@ export function callBuiltin(context: Context, path: string, args: Operand[], nod
     if (args.length < count) context.fail(node, `${path} needs ${count} argument${count > 1 ? 's' : ''}`);
     return args.slice(0, count).map((arg, at) => context.number(arg, node.arguments[at]));
   };
+  if (path === 'Number.isNaN' && context.mayBeUnset(numbers(1)[0]))
+    context.unsupported(node, 'Number.isNaN of a variable that may be unset');
   if (path in FIXED) return FIXED[path](context, ...numbers(FIXED[path].length - 1));
   if (path in FOLDED) {
     const [none, step] = FOLDED[path];

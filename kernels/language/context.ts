@@ -12,6 +12,7 @@ import {
   literal,
   lookUp,
   scalar,
+  UNDEFINED,
   Width,
   type Frame,
   type Operand,
@@ -179,6 +180,13 @@ export class Context {
   number(operand: Operand, node: Syntax.Node): Scalar {
     if (operand.kind === 'scalar' && operand.tag !== 'role') return operand;
     this.fail(node, `a number is needed here, not ${describe(operand)}`);
+  }
+
+  /** Whether only the running kernel could tell if this is `undefined`, which it holds as NaN. */
+  mayBeUnset(operand: Operand): boolean {
+    return (
+      operand.kind === 'scalar' && operand !== UNDEFINED && this.builder.maybeUndefined.has(operand.value)
+    );
   }
 
   string(text: string): Operand {

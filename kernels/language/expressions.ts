@@ -106,7 +106,7 @@ export function evaluate(context: Context, node: Syntax.AnyNode): Operand {
       if (isFunction(node))
         return { kind: 'function', source: context.frame.source, node, scope: context.scope };
       if (node.type === 'TemplateLiteral' && node.quasis.length === 1)
-        return context.string(node.quasis[0].value.raw);
+        return context.string(node.quasis[0].value.cooked!);
       context.unsupported(node, nameOfConstruct(node));
   }
 }
@@ -138,8 +138,7 @@ function logical(
   const first = context.number(left, node);
   if (operator === '??') {
     if (first.tag === 'undefined') return right();
-    if (builder.maybeUndefined.has(first.value))
-      context.unsupported(node, '`??` on a variable that may be unset');
+    if (context.mayBeUnset(first)) context.unsupported(node, '`??` on a variable that may be unset');
     return first;
   }
   const op = operator === '&&' ? 'and' : 'or';
@@ -152,6 +151,7 @@ function logical(
     builder.if(builder.convert(first.value, 'bool'), whenTrue, whenFalse);
   });
   if (first.tag !== 'boolean' || second.kind !== 'scalar' || second.tag !== 'boolean') return merged;
+  if (context.mayBeUnset(merged)) return merged;
   // As one operation on truth values, both sides tell the analysis of ranges what they imply.
   const branch = builder.region.body.at(-1)!;
   const inner = branch.kind === 'if' ? (op === 'and' ? branch.whenTrue : branch.whenFalse).body : [];

@@ -21,13 +21,15 @@ const UNROLLED_SIZE = 1500;
 export function loop(context: Context, node: LoopNode, labels: string[]): void {
   const { builder } = context;
   const key = context.key(node);
-  const pass = (end: Target): void => {
+  const pass = (end: Target, unrolled = false): void => {
     builder.block((next) => {
       context.breakables.push({ labels, plain: true, end, next });
       execute(context, node.body);
       context.breakables.pop();
     });
-    if (builder.live && node.type === 'ForStatement' && node.update) evaluate(context, node.update);
+    if (!builder.live || node.type !== 'ForStatement' || !node.update) return;
+    if (unrolled) renewVariables(context);
+    evaluate(context, node.update);
   };
   context.inScope(() => {
     if (node.type === 'ForStatement' && node.init) {
@@ -43,7 +45,7 @@ export function loop(context: Context, node: LoopNode, labels: string[]): void {
           // A function that the body calls may have changed the counter or the bound.
           const goesOn = test(context, node.test!);
           if (goesOn.op !== 'const' || goesOn.number !== Number(done < passes)) return context.ruleOut(key);
-          if (done < passes) pass(end);
+          if (done < passes) pass(end, true);
         }
       });
       context.copies /= passes;
@@ -55,6 +57,19 @@ export function loop(context: Context, node: LoopNode, labels: string[]): void {
       if (node.type === 'DoWhileStatement' && builder.live) leaveUnless(context, node.test, end);
     });
   });
+}
+
+/** Each pass of `for (let …)` has variables of its own, which a function made in that pass goes on seeing. */
+function renewVariables(context: Context): void {
+  const { builder } = context;
+  const { variables: earlier, parent } = context.scope!;
+  const variables = new Map<string, Variable>();
+  for (const [name, { key, slot, constant }] of earlier) {
+    const variable = builder.declare(key, constant);
+    builder.state[variable.slot] = builder.state[slot];
+    variables.set(name, variable);
+  }
+  context.scope = { variables, parent };
 }
 
 /** Each part of `a && b` leaves by itself, so that a part which all work-items share stays a plain branch. */

@@ -87,6 +87,10 @@ export function binary(
   return compare(context, operator.endsWith('=') ? 'le' : 'lt', operator.startsWith('<') ? [a, b] : [b, a]);
 }
 
+function isRole(operand: Operand): operand is Scalar & { tag: 'role' } {
+  return operand.kind === 'scalar' && operand.tag === 'role';
+}
+
 function equality(
   context: Context,
   operator: string,
@@ -96,9 +100,11 @@ function equality(
 ): Scalar {
   const equal = operator.startsWith('=');
   if (left.kind === 'string' && right.kind === 'string') return literal((left.text === right.text) === equal);
-  const roles =
-    left.kind === 'scalar' && right.kind === 'scalar' && left.tag === 'role' && right.tag === 'role';
-  const [a, b] = roles ? [left, right] : [context.number(left, node), context.number(right, node)];
+  // The names of roles are numbers at run time, and no other string equals one.
+  if ((isRole(left) && right.kind === 'string') || (left.kind === 'string' && isRole(right)))
+    return literal(!equal);
+  const [a, b] =
+    isRole(left) && isRole(right) ? [left, right] : [context.number(left, node), context.number(right, node)];
   if ([a, b].every(({ value }) => context.builder.maybeUndefined.has(value))) {
     context.unsupported(node, 'comparing two values that may be undefined');
   }

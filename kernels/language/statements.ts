@@ -79,6 +79,8 @@ export function bind(
 ): void {
   switch (pattern.type) {
     case 'AssignmentPattern':
+      if (context.mayBeUnset(operand))
+        context.unsupported(pattern, 'a default for a variable that may be unset');
       return bind(
         context,
         pattern.left,

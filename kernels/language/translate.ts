@@ -18,7 +18,7 @@ function untilSettled(
   pass: (context: Context) => void,
 ): Context {
   const findings: Findings = {
-    facts: { types: new Map(), hidden: new Map() },
+    facts: { types: new Map(), hidden: new Map(), unset: new Set() },
     pinned: new Set(),
     impliesGroups: false,
     ruledOut: new Set(),

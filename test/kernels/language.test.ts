@@ -190,6 +190,51 @@ await t.test('uses names constants, tables and helpers, and is read at the first
   t.equal(helper(put), put);
 });
 
+await t.test('a private array keeps its contents when it leaves the loop that made it', async (t) => {
+  for (const Type of [Int8Array, Uint16Array, Float32Array, Float64Array]) {
+    const search = (item, results, tries) => {
+      const find = () => {
+        for (let k = 0; ; k++) {
+          const found = new Type(3);
+          found[k % 3] -= k + 1;
+          if (k >= item.globalId % tries) return found;
+        }
+      };
+      const [a, b, c] = find();
+      results[item.globalId] = a + 10 * b + 100 * c;
+    };
+    await agrees(t, Type.name, N, search, [out(), 5], { uses: () => [Type] });
+    const inGroups = kernel(search, { uses: () => [Type] });
+    const [results, expected] = [out(24), out(24)];
+    for (let globalId = 0; globalId < 24; globalId++) search({ globalId }, expected, 5);
+    await queue.parallelFor({ global: 24, local: 12 }, inGroups, results, 5);
+    t.equal(difference(results, expected), undefined);
+  }
+});
+
+await t.test('closures, strings and unset variables mean what they do in JavaScript', async (t) => {
+  const EDGE = 'left';
+  const cases = {
+    'each pass has its own counter'(item, results) {
+      let previous = () => 9;
+      for (let k = 0; k < 3; k++) {
+        results[item.globalId] += previous();
+        previous = () => k;
+      }
+    },
+    'a string that also names a role'(item, results) {
+      results[item.globalId] = (EDGE === 'both' ? 1 : 2) + (`lef\x74` === EDGE ? 10 : 20);
+    },
+    'an unset flag is not false'(item, results) {
+      let flag;
+      if (item.globalId > 5) flag = true;
+      results[item.globalId] = +(flag && item.globalId < 9);
+    },
+  };
+  for (const [name, fn] of Object.entries(cases))
+    await agrees(t, name, N, fn, [out()], { uses: () => [EDGE] });
+});
+
 await t.test('no update is lost', async (t) => {
   const [counts, sums] = [new Int32Array(3), new Float32Array(3)];
   const tally = kernel((item, counts, sums) => {

@@ -40,6 +40,26 @@ await t.test('what is outside the language is an error with file, line and caret
   }
 });
 
+await t.test('telling undefined from NaN as the kernel runs is refused', async (t) => {
+  const unsetUnless = (condition) => (condition ? 1 : undefined);
+  const cases = [
+    (item) => {
+      let [value, sum] = [1, 0];
+      for (let k = 0; k < item.x; k++) {
+        sum += value ?? 7;
+        value = unsetUnless(k > 1);
+      }
+      return sum;
+    },
+    (item) => ((value = 3) => value)(unsetUnless(item.x)),
+    (item) => Number.isNaN(unsetUnless(item.x)),
+  ];
+  for (const fn of cases) {
+    const launched = queue.reduce(4, 'sum', kernel(fn, { uses: () => [unsetUnless] }));
+    t.match(await refusal(launched), /a variable that may be unset is not in the kernel language/);
+  }
+});
+
 await t.test('an error in a helper names it and its caller', async (t) => {
   const SCALE = 2;
   const scaled = (x) => x * SCALE;
