@@ -36,10 +36,18 @@ export interface Space extends MemoryType {
  * returns every few milliseconds, so its loops need not check the stack.
  */
 const SUSPENDED = ['liftoff', 'wasm-lazy-compilation', 'wasm-stack-checks', 'wasm-loop-unrolling'];
+const CHECKS = 'wasm-bounds-checks';
 /** These are standard from Node 22 on. */
 const ENABLED = parseInt(process.versions.node) < 22 ? ['memory64', 'relaxed-simd'] : [];
 
-/** Compiles with V8's settings for kernels, and puts back its defaults. */
+/** Those of these flags that Node was started with. */
+const GIVEN = process.execArgv.filter(
+  (given) =>
+    /^--[\w-]+$/.test(given) &&
+    [...SUSPENDED, ...ENABLED, CHECKS].some((flag) => given.replaceAll('_', '-').endsWith(flag)),
+);
+
+/** Compiles with V8's settings for kernels, and puts back those that the process started with. */
 export function instantiate(
   bytes: Uint8Array<ArrayBuffer>,
   { wide }: MemoryType,
@@ -48,7 +56,7 @@ export function instantiate(
   const set = (off: string, on: string): void =>
     setFlagsFromString(
       [
-        ...[...SUSPENDED, ...(wide ? ['wasm-bounds-checks'] : [])].map((flag) => off + flag),
+        ...[...SUSPENDED, ...(wide ? [CHECKS] : [])].map((flag) => off + flag),
         ...ENABLED.map((flag) => `${on}experimental-wasm-${flag}`),
       ].join(' '),
     );
@@ -57,6 +65,7 @@ export function instantiate(
     return new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports;
   } finally {
     set('--', '--no-');
+    for (const flag of GIVEN) setFlagsFromString(flag);
   }
 }
 

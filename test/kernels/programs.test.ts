@@ -1,5 +1,5 @@
 import t from 'tap';
-import { launch } from '../support/launch.ts';
+import { launch, run } from '../support/launch.ts';
 
 for (const ranks of [1, 7, 16]) {
   await t.test(`pi on ${ranks} ranks`, async (t) => {
@@ -32,4 +32,13 @@ await t.test('named-barrier passes its six cases', async (t) => {
   const { status, stdout } = await launch(['-n', 2, 'named-barrier']);
   t.equal(status, 0);
   t.equal(stdout.match(/^case \d: .*: passed$/gm)?.length, 6, stdout);
+});
+
+await t.test("a program's own WebAssembly keeps its bounds checks and its flags", async (t) => {
+  const flags = parseInt(process.versions.node) < 24 ? ['--experimental-wasm-memory64'] : [];
+  t.same(await run([process.execPath, ...flags, 'test/kernels/programs/own-wasm.mjs']), {
+    status: 0,
+    stdout: 'memory access out of bounds\ntrue\n',
+    stderr: '',
+  });
 });
