@@ -78,7 +78,7 @@ export async function resolveCommand(program: Program, plan: Plan, scratch: stri
     const compiled = await (await import('../typescript/precompile.ts')).precompile(script, scratch);
     if (!compiled) return node(preload, hooks, script);
     // The preload takes the first of these two paths out of the arguments.
-    return node('--enable-source-maps', `${preload}?compiled`, compiled, script);
+    return node('--enable-source-maps', preload, compiled, script);
   }
 
   const file = [...onPath, here].find(isExecutable);

@@ -10,4 +10,5 @@ const isForked = process.send !== undefined;
 if (folder && isMainThread && !isForked) guardProcess(linkToAgent(folder));
 
 // A program that was compiled ahead is followed by its source, which is what it should see as its own name.
-if (import.meta.url.endsWith('?compiled')) process.argv.splice(1, 1);
+// A child or a worker that inherits this preload starts from a file elsewhere.
+if (folder && process.argv[1]?.startsWith(`${folder}/`)) process.argv.splice(1, 1);

@@ -68,6 +68,15 @@ await t.test('a program sees its own path and arguments', async (t) => {
   t.same(await launchFiles({ 'src/a.ts': source }, '-x', 'y'), twice('./src/a.ts ./src ./src/a.ts -x y'));
 });
 
+await t.test('a child that a dependency forks sees its own path and arguments', async (t) => {
+  const files = {
+    'main.ts': "import 'dependency'",
+    'node_modules/dependency/index.js': "require('child_process').fork(`${__dirname}/child.js`, ['x'])",
+    'node_modules/dependency/child.js': 'console.log(...process.argv.slice(1))',
+  };
+  t.same(await launchFiles(files), twice('./node_modules/dependency/child.js x'));
+});
+
 await t.test('a worker thread runs TypeScript', async (t) => {
   const main = `import { Worker } from 'node:worker_threads';
     new Worker(new URL('worker.ts', import.meta.url)).on('message', console.log)`;
