@@ -19,7 +19,7 @@ export class Recorder {
   private finished: number | undefined = undefined;
   private readonly open = new Set<Span>();
   /** The open spans in the order of their start, with ended ones among them. The last is open. */
-  private readonly nesting: Span[] = [];
+  private nesting: Span[] = [];
   private spans: Span[] = [];
   private waits: Wait[] = [];
   private sends: MessageEnd[] = [];
@@ -57,7 +57,7 @@ export class Recorder {
     this.countWaiting(end);
     this.open.delete(span);
     while (this.nesting.length > 0 && !this.open.has(this.nesting.at(-1)!)) this.nesting.pop();
-    if (this.nesting.length > 2 * this.open.size + 64) this.nesting.splice(0, Infinity, ...this.open);
+    if (this.nesting.length > 2 * this.open.size + 64) this.nesting = [...this.open];
 
     const seconds = end - span.start;
     const total = this.totals.get(span.name) ?? { count: 0, seconds: 0, longest: 0 };

@@ -99,3 +99,13 @@ await t.test('no message arrives before it was sent, whatever the hosts think th
     ],
   );
 });
+
+await t.test('hundreds of thousands of calls may be open at once', async (t) => {
+  const trace = record([
+    ({ recorder }) => {
+      const spans = Array.from({ length: 400_000 }, () => recorder.begin('recv', 'call', ''));
+      for (const span of spans) recorder.end(span);
+    },
+  ]);
+  t.match(trace.ranks[0].totals.get('recv'), { count: 400_000 });
+});
