@@ -19,7 +19,7 @@ export function formatBytes(bytes: number): string {
   return `${digits(bytes / 1000 ** power)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
 }
 
-const NUMBER = String.raw`((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*`;
+const NUMBER = String.raw`((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*`;
 const SECONDS: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, μs: 1e-6, ms: 1e-3, s: 1, min: 60 };
 
 /** Seconds, or `undefined` unless the text is 0 or a number with a unit. */

@@ -84,8 +84,8 @@ await t.test('random traffic keeps its order and exceeds no link', async (t) => 
 await t.test('units', async (t) => {
   t.same(['0', '2ms', '1.5 s', '.5min', '1e3ms'].map(parseSeconds), [0, 0.002, 1.5, 30, 1]);
   t.same(new Set(['50us', '50µs'].map(parseSeconds)).size, 1);
-  t.same(['50', '-1ms', 'ms', '1h'].map(parseSeconds), [undefined, undefined, undefined, undefined]);
+  t.same(['50', '-1ms', 'ms', '1h', '1e999s'].map(parseSeconds), Array(5).fill(undefined));
   const rates = ['10Gbit', '10Gbps', '10gbit/s', '100Mb', '100MB/s', '1KiB/s', '8bit'];
   t.same(rates.map(parseBandwidth), [1.25e9, 1.25e9, 1.25e9, 1.25e7, 1e8, 1024, 1]);
-  t.same(['10', '10G', 'fast'].map(parseBandwidth), [undefined, undefined, undefined]);
+  t.same(['10', '10G', 'fast', '1e999Gbit'].map(parseBandwidth), Array(4).fill(undefined));
 });
