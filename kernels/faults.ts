@@ -7,6 +7,10 @@ import { SUB_GROUP_SIZE } from './kernel.ts';
 
 export const MOST_BARRIER_ID = 15;
 
+/** The methods of `Faults` that make an error. */
+export type FaultKind =
+  'badIndex' | 'badLane' | 'noResult' | 'divergent' | 'disagreeing' | 'badBarrier' | 'deadlock';
+
 /** A work-item as a back end knows it: its place in the launch's extent, and in its group if it has one. */
 export interface Culprit {
   readonly position: Triple;
@@ -21,14 +25,8 @@ function nameOf({ local, flat }: Program, { inputs }: Launch, { position, localI
   const id = flat ? x : x + width * (y + height * z);
   const place = [id % width, Math.floor(id / width) % height, Math.floor(id / width / height)];
   const axes = depth > 1 ? 3 : height > 1 ? 2 : 0;
-  return `work-item ${id}${
-    axes
-      ? ` (${place
-          .slice(0, axes)
-          .map((at, axis) => `${'xyz'[axis]} = ${at}`)
-          .join(', ')})`
-      : ''
-  }`;
+  const coordinates = place.slice(0, axes).map((at, axis) => `${'xyz'[axis]} = ${at}`);
+  return `work-item ${id}${axes ? ` (${coordinates.join(', ')})` : ''}`;
 }
 
 function lengthIn({ inputs }: Launch, { length }: KernelArray): number {

@@ -42,10 +42,15 @@ function dealOut(total: number, room: number[], first: number): number[] {
   return order.slice(0, total);
 }
 
+/** What -N or --map-by ppr asks for. */
+export function ranksPerHost({ ppn, 'map-by': mapBy }: Flags): number | undefined {
+  return ppn ?? (typeof mapBy === 'number' ? mapBy : undefined);
+}
+
 /** For each program, the host of each of its ranks. */
 export function placeRanks(demands: Demand[], flags: Flags): string[][] {
   const mapBy = flags['map-by'];
-  const perHost = flags.ppn ?? (typeof mapBy === 'number' ? mapBy : undefined);
+  const perHost = ranksPerHost(flags);
   const used = new Map<string, number>();
 
   let lastHost: string | undefined;

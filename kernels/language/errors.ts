@@ -4,7 +4,7 @@ import type * as Inspector from 'node:inspector';
 import { createRequire, findSourceMap, SourceMap, type SourceMapPayload } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { AnyFunction } from '../kernel.ts';
-import type { Site, Source } from './source.ts';
+import type { Site } from './source.ts';
 
 /** Lines and columns count from 0. */
 interface Place {
@@ -22,7 +22,7 @@ export function errorAt(site: Site, problem: string, Kind: ErrorConstructor = Er
   let outermost = site;
   const lines = [excerpt(site, 'at')];
   while (outermost.caller) lines.push(excerpt((outermost = outermost.caller), 'called from'));
-  const name = nameOf(outermost.source);
+  const { name } = outermost.source.fn;
   return new Kind(`${name ? `kernel ${name}` : 'kernel'}: ${problem}\n${lines.join('\n')}`);
 }
 
@@ -32,13 +32,9 @@ export function lineOf(site: Site): string {
   return `${file}:${line + 1}`;
 }
 
-function nameOf({ fn }: Source): string {
-  return fn.name;
-}
-
 function excerpt(site: Site, lead: string): string {
   const { file, line, column, text = '' } = locate(site);
-  const name = nameOf(site.source);
+  const { name } = site.source.fn;
   const where = `${file}:${line + 1}:${column + 1}`;
   const before = text.slice(Math.max(0, column - CONTEXT), column).trimStart();
   return [

@@ -11,6 +11,12 @@ import type { Site } from './source.ts';
 
 export type Type = 'bool' | 'i32' | 'u32' | 'f32' | 'f64';
 
+/** How the floats of each width are laid out. */
+export const FORMATS = {
+  f32: { bits: 32, fraction: 23, bias: 127 },
+  f64: { bits: 64, fraction: 52, bias: 1023 },
+};
+
 /**
  * Operations without effects. Operands have the result's type, except where noted. None may trap, whatever
  * its operands: a back end may run one where the source would not.

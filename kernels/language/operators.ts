@@ -14,7 +14,7 @@ const BITWISE: Record<string, Op> = {
   '>>>': 'ushr',
 };
 
-export function widestOf(operands: Scalar[]): number {
+function widestOf(operands: Scalar[]): number {
   return Math.max(Width.adapts, ...operands.map(({ width }) => width));
 }
 

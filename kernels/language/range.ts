@@ -38,8 +38,8 @@ export function range(
 
 export const ANY_NUMBER = range(-Infinity, Infinity, false, true, true);
 export const ANY_SINGLE = range(-Infinity, Infinity, false, true, true, true);
-export const ANY_I32 = range(I32_MIN, I32_MAX, true);
-export const ANY_U32 = range(0, U32_MAX, true);
+const ANY_I32 = range(I32_MIN, I32_MAX, true);
+const ANY_U32 = range(0, U32_MAX, true);
 export const ANY_BOOLEAN = range(0, 1, true, false, false, true, true);
 
 export function exactly(number: number, boolean = false): Range {
@@ -116,7 +116,7 @@ function truth(certain: boolean, impossible: boolean): Range {
   return certain ? exactly(1, true) : impossible ? exactly(0, true) : ANY_BOOLEAN;
 }
 
-export function toInt32(r: Range): Range {
+function toInt32(r: Range): Range {
   if (r.min < I32_MIN || r.max > I32_MAX) return ANY_I32;
   const truncated = range(Math.trunc(r.min), Math.trunc(r.max), true);
   return r.nan ? join(truncated, exactly(0)) : truncated;

@@ -6,7 +6,7 @@ export type Shape = number | readonly number[];
 /** `n`, `[nx, ny]` or `[nx, ny, nz]` work-items, or that as `global`, cut into work-groups of the shape `local`. */
 export type LaunchRange = Shape | { readonly global: Shape; readonly local?: Shape };
 
-export const MOST_GROUP_SIZE = 1024;
+const MOST_GROUP_SIZE = 1024;
 
 export interface Geometry {
   readonly global: Triple;

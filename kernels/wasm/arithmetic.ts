@@ -1,5 +1,5 @@
 // The instructions for pure operations, on scalars and on vectors.
-import { isFloat, isInteger, type Op, type Type, type Value } from '../language/ir.ts';
+import { FORMATS, isFloat, isInteger, type Op, type Type, type Value } from '../language/ir.ts';
 import { ANY_NUMBER, range as rangeOf, U32_MAX, type Range } from '../language/range.ts';
 import { branch, i32, op, pick, withNumber, ZEROS, type Assembler, type Code } from './code.ts';
 import { convertLanes, convertScalar } from './convert.ts';
@@ -15,8 +15,6 @@ import {
 } from './lanes.ts';
 import { isVarying } from './shapes.ts';
 
-/** How the floats of each width are laid out. */
-const FORMATS = { f32: { fraction: 23, bias: 127 }, f64: { fraction: 52, bias: 1023 } };
 const SHIFTS: Partial<Record<Op, string>> = { shl: 'shl', shr: 'shr_s', ushr: 'shr_u' };
 
 function signOf(type: Type): string {

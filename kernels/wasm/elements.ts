@@ -13,7 +13,7 @@ function signOf({ min }: Element): string {
   return min < 0 ? 's' : 'u';
 }
 
-export function lanesPerVector({ type }: Element): number {
+function lanesPerVector({ type }: Element): number {
   return type === 'f64' ? 2 : 4;
 }
 

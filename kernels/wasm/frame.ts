@@ -1,4 +1,5 @@
 // What all the code of one kernel shares: its inputs, its arrays' addresses and its way out at a fault.
+import type { FaultKind } from '../faults.ts';
 import type { KernelArray, Value } from '../language/ir.ts';
 import {
   Assembler,
@@ -15,9 +16,6 @@ import { lowBitsOf } from './convert.ts';
 import { scalarType, type Lanes, type Mask, type Strip } from './lanes.ts';
 import { isVarying } from './shapes.ts';
 import { space } from './space.ts';
-
-export type FaultKind =
-  'badIndex' | 'badLane' | 'noResult' | 'divergent' | 'disagreeing' | 'badBarrier' | 'deadlock';
 
 /** One place at which the code can stop. The function returns its number, counting from 1. */
 export interface FaultSite {

@@ -1,10 +1,10 @@
 // Checks indices, and turns them into integers.
+import type { FaultKind } from '../faults.ts';
 import { isFloat, isInteger, type Value } from '../language/ir.ts';
 import { wholeWithin } from '../language/range.ts';
 import { i32, op, withNumber, ZEROS, type Code } from './code.ts';
 import { convertLanes, SHIFTER } from './convert.ts';
 import type { Emitter } from './emitter.ts';
-import type { FaultKind } from './frame.ts';
 import { lowHalves, tree, uniform, varying, vectorConstant, type Lanes, type Mask } from './lanes.ts';
 import { isVarying } from './shapes.ts';
 

@@ -6,7 +6,7 @@ import { Agent } from '../agent/agent.ts';
 import type { Cluster } from '../cluster.ts';
 import { toFailure, usageError } from '../errors.ts';
 import type { Request } from '../options/request.ts';
-import { placeRanks } from '../placement.ts';
+import { placeRanks, ranksPerHost } from '../placement.ts';
 import { awaitAgents, startAgents, type Gathering } from './gather.ts';
 import { readHostfile, readHostLists, type ListedHost } from './host-list.ts';
 import { allocatedHosts } from './slurm.ts';
@@ -78,7 +78,7 @@ export async function formClusterOfHosts(request: Request): Promise<Cluster | un
   const lists = own.map((list) => list ?? common);
 
   // When all slots are known, hosts that get no rank are left alone.
-  const allKnown = flags.ppn ?? lists.flat().every(({ slots }) => slots);
+  const allKnown = ranksPerHost(flags) ?? lists.flat().every(({ slots }) => slots);
   const needed = allKnown && new Set(place(request, lists, () => Infinity).flat());
   const candidates = [...new Map(lists.flat().map((entry) => [entry.host, entry])).values()];
   // On a node of the allocation, only a process that Slurm started there runs within the job's limits.

@@ -11,7 +11,7 @@ function check<T>(name: string, expected: string, read: (text: string) => T | un
   };
 }
 
-export const MOST_RANKS = 1 << 16;
+const MOST_RANKS = 1 << 16;
 
 export function readCount(text: string): number | undefined {
   return /^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MOST_RANKS ? Number(text) : undefined;

@@ -2,7 +2,7 @@
 import type { Settings } from '../../rank/simulation/protocol.ts';
 import { usageError } from '../errors.ts';
 import type { Request } from '../options/request.ts';
-import { placeRanks } from '../placement.ts';
+import { placeRanks, ranksPerHost } from '../placement.ts';
 import { parseBandwidth, parseSeconds } from '../units.ts';
 import type { Link } from './network.ts';
 
@@ -60,7 +60,7 @@ function place({ flags, programs }: Request): string[][] {
   if (flags.hostfile || flags.listen || programs.some(({ hostLists }) => hostLists.length > 0)) {
     throw usageError('a simulated job runs on this machine: give --sim-hosts instead of real hosts');
   }
-  const perHost = flags.ppn ?? (typeof flags['map-by'] === 'number' ? flags['map-by'] : undefined);
+  const perHost = ranksPerHost(flags);
   const asked = programs.reduce((sum, { count }) => sum + (count ?? 0), 0);
   const hosts = flags['sim-hosts'] ?? Math.ceil(asked / (perHost ?? 1));
   if (hosts === 0) throw usageError('a simulated job needs -n or --sim-hosts');

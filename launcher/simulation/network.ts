@@ -12,7 +12,7 @@ export interface Link {
 /** Between two ranks of one host, where it is not shared. */
 export const WITHIN_HOST: Link = { latency: 0.5e-6, bandwidth: 10e9 };
 /** Far more than the noise in measured computing times, so that a seed mostly gives one order. */
-export const MOST_RANDOM_DELAY = 0.1;
+const MOST_RANDOM_DELAY = 0.1;
 
 export interface Transfer {
   source: number;

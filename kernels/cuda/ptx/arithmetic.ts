@@ -1,12 +1,10 @@
 // The instructions for pure operations and conversions, by JavaScript's rules.
-import { isFloat, isInteger, type Op, type Type, type Value } from '../../language/ir.ts';
+import { FORMATS, isFloat, isInteger, type Op, type Type, type Value } from '../../language/ir.ts';
 import { ANY_NUMBER, I32_MAX, I32_MIN, type Range } from '../../language/range.ts';
 import { bankOf, literal, suffixOf, type Code, type Register } from './code.ts';
 
 const ROUNDINGS: Partial<Record<Op, string>> = { floor: 'rmi', ceil: 'rpi', trunc: 'rzi', nearest: 'rni' };
 const SHIFTS: Partial<Record<Op, string>> = { shl: 'shl.b32', shr: 'shr.s32', ushr: 'shr.u32' };
-/** How the floats of each width are laid out. */
-const FORMATS = { f32: { bits: 32, fraction: 23, bias: 127 }, f64: { bits: 64, fraction: 52, bias: 1023 } };
 
 export function operation(code: Code, { op, type, args }: Value, [a, b, c]: Register[]): Register {
   const [{ type: from, range }] = args;

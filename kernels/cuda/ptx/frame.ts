@@ -1,4 +1,5 @@
 // What surrounds a work-item's code: its parameters, its ids, its arrays, and the way out at a fault.
+import type { FaultKind } from '../../faults.ts';
 import type { Compiled } from '../../language/compile.ts';
 import { volumeOf, type KernelArray, type Program, type Type, type Value } from '../../language/ir.ts';
 import { baseAt, FaultRecord, inputAt, Mailbox, NUMBER, originAt, Parameter } from '../layout.ts';
@@ -6,9 +7,6 @@ import { combine, convert } from './arithmetic.ts';
 import { bankOf, Code, type Operand, type Register } from './code.ts';
 
 export const AXES = ['x', 'y', 'z'];
-
-export type FaultKind =
-  'badIndex' | 'badLane' | 'noResult' | 'divergent' | 'disagreeing' | 'badBarrier' | 'deadlock';
 
 export interface FaultSite {
   readonly kind: FaultKind;
