@@ -61,7 +61,11 @@ export interface Share {
 
 /** One part's share of `total` items. The first `total % parts` get one more. */
 export function shareOf(total: number, parts: number, part: number): Share {
-  const extra = total % parts;
-  const least = (total - extra) / parts;
-  return { start: part * least + Math.min(part, extra), count: part < extra ? least + 1 : least };
+  const start = startOf(total, parts, part);
+  return { start, count: startOf(total, parts, part + 1) - start };
+}
+
+export function startOf(total: number, parts: number, part: number): number {
+  const least = Math.floor(total / parts);
+  return part * least + Math.min(part, total - least * parts);
 }

@@ -5,7 +5,7 @@ import { addressOf, Advice, advise, createSharedFile, mapSharedFile, type Shared
 import { RangeAllocator } from './ranges.ts';
 
 export const HEAP_PAGES = 65536;
-export const HEAP_BYTES = HEAP_PAGES * 65536;
+const HEAP_BYTES = HEAP_PAGES * 65536;
 /** Every range starts on a cache line and is followed by a spare one, so that equal arrays use different cache sets. */
 const LINE = 64;
 /** A masked vector load may read this far outside an array, and must stay inside the heap. */

@@ -1,4 +1,4 @@
-import { all, type Request, type Steps } from '../engine/request.ts';
+import { all, type Steps } from '../engine/request.ts';
 import type { Team } from '../team.ts';
 import { apartFrom } from '../values/into.ts';
 import type { Parcel } from '../values/parcel.ts';
@@ -6,7 +6,7 @@ import { checkOptions } from '../values/show.ts';
 import { downTree } from './broadcast.ts';
 import { bundle, bundled, isFlat, unbundle, type Parts } from './bundle.ts';
 import type { Collective } from './call.ts';
-import { collect, noParts, track } from './collect.ts';
+import { collect, noParts } from './collect.ts';
 import { gatherBundles } from './gather.ts';
 import type { Options } from './options.ts';
 
@@ -20,17 +20,15 @@ export function* allgather(call: Collective, data: unknown, options: Options | u
   if (isFlat(team)) parts = noParts(team.size);
   else if (hosts === undefined) parts = yield* shareBundles(call, team, [bundled(own)], () => 1);
   else parts = yield* throughLeaders(call, hosts, bundled(own));
-  const sends: Request[] = [];
-  if (parts[team.place] === undefined) sendToOthers(call, team, own, sends);
+  const sends = parts[team.place] === undefined ? call.sendToOthers(team, own) : undefined;
   parts[team.place] = own;
-  return yield* collect(call, parts, into, sends);
+  return yield* collect(call, parts, into, sends ?? []);
 }
 
 /** Every place's parcel, for parcels that are small on all of them. */
 export function* allgatherParcels(call: Collective, team: Team, own: Parcel): Steps<Parcel[]> {
   if (!isFlat(team)) return (yield* shareBundles(call, team, [own], () => 1)) as Parcel[];
-  const open: Request[] = [];
-  sendToOthers(call, team, own, open);
+  const sends = call.sendToOthers(team, own);
   const parcels: Parcel[] = [];
   for (let place = 0; place < team.size; place++) {
     const parcel = place === team.place ? own : call.find(team.ranks[place])?.takeParcel();
@@ -38,13 +36,8 @@ export function* allgatherParcels(call: Collective, team: Team, own: Parcel): St
     if (received) yield received;
     parcels.push(parcel ?? received!);
   }
-  if (open.length > 0) yield* all(open);
+  if (sends) yield* all(sends);
   return parcels;
-}
-
-/** Pairwise: N − 1 messages, and no byte more than must arrive. */
-function sendToOthers(call: Collective, team: Team, own: Parcel, open: Request[]): void {
-  for (let step = 1; step < team.size; step++) track(open, call.send(team.rankAfter(step), own));
 }
 
 /** Bruck's algorithm: ⌈log N⌉ steps, each passing on all that is known so far. Gives the parts in order. */

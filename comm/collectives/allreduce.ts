@@ -8,7 +8,7 @@ import type { Collective } from './call.ts';
 import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
 import { reduceOver } from './reduce.ts';
-import { isSliced, reduceSlices } from './slices.ts';
+import { isSliced, reduceOperandSlices } from './slices.ts';
 
 export function* allreduce(
   call: Collective,
@@ -50,13 +50,9 @@ function* throughLeaders(call: Collective, operand: Operand): Steps<void> {
 }
 
 function allreduceOver(call: Collective, team: Team, operand: Operand): Steps<void> {
-  return isSliced(operand, team) ? bySlices(call, team, operand) : byDoubling(call, team, operand);
-}
-
-function* bySlices(call: Collective, team: Team, operand: ArrayOperand): Steps<void> {
-  const output = operand.output();
-  yield* reduceSlices(call, team, operand, { extent: 'total', audience: 'all', output });
-  operand.array = output;
+  return isSliced(operand, team, 'all')
+    ? reduceOperandSlices(call, team, operand, 'all', 0, operand.output())
+    : byDoubling(call, team, operand);
 }
 
 /** Recursive doubling: ⌈log N⌉ steps, in each of which a range's two halves swap their whole reductions. */

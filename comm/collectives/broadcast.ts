@@ -108,9 +108,8 @@ function* fromRoot(
     yield received;
     return received;
   }
-  const sends: Request[] = [];
-  for (let step = 1; step < team.size; step++) track(sends, call.send(team.rankAfter(step), parcel!));
-  if (sends.length > 0) yield* all(sends);
+  const sends = call.sendToOthers(team, parcel!);
+  if (sends) yield* all(sends);
   return parcel!;
 }
 

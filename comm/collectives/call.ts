@@ -5,6 +5,7 @@ import { DONE, Receive, type Request, type Verifier } from '../engine/request.ts
 import type { Link } from '../express/link.ts';
 import type { Group } from '../group.ts';
 import type { Operand } from '../reduction/operand.ts';
+import type { Team } from '../team.ts';
 import { NOTHING, pack, type Parcel } from '../values/parcel.ts';
 import { messageOf, traceOf } from '../values/show.ts';
 import { describeSignature, isSame, nameOf, NO_ROOT, operandShape } from './signature.ts';
@@ -91,6 +92,16 @@ export class Collective implements Call, Signature, Verifier {
     if (this.hasSent) return DONE;
     const { engine, peers, contexts } = this.group;
     return engine.send(peers[rank], contexts[rank] + 1, this.sequence, this, parcel);
+  }
+
+  /** Pairwise: N − 1 messages. Gives those that must be waited for, if any. */
+  sendToOthers(team: Team, parcel: Parcel): Request[] | undefined {
+    let open: Request[] | undefined;
+    for (let step = 1; step < team.size; step++) {
+      const sent = this.send(team.rankAfter(step), parcel);
+      if (sent !== DONE) (open ??= []).push(sent);
+    }
+    return open;
   }
 
   /** The message goes to `into` from element `at` if it fits there, and otherwise to a new array. */

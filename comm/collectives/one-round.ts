@@ -20,8 +20,9 @@ export function isOneRound(team: Team, byteLength: number, reach: Reach): boolea
   const isLongScan =
     isPrefix(reach) && (size > 2 || reach === 'exclusive') && byteLength >= tuning.directSlicesFrom;
   // Slices pay sooner where one round would leave all the arithmetic to one rank.
-  const most = Math.min(tuning.ringsUpTo, TERMS_BYTES / 2) / (reach === 'all' || reach === 'share' ? 1 : 2);
-  return byteLength * (size - 1) <= most && !isLongScan && team.sharesMemory && size > 1 && isFlat(team);
+  const copies = reach === 'all' || reach === 'share' ? Math.max(2, size - 1) : 2 * (size - 1);
+  const isShort = byteLength * copies <= Math.min(tuning.ringsUpTo, TERMS_BYTES / 2);
+  return isShort && !isLongScan && team.sharesMemory && size > 1 && isFlat(team);
 }
 
 /** Whether the call must first wait for the kernels to load. */

@@ -1,18 +1,21 @@
 import type { TypedArray } from '../../system/typed-array.ts';
-import type { Extent } from '../reduction/fold.ts';
-
-/** Which places get a slice's result: all, all after the first, the slice's own, or the one named. */
-export type Audience = 'all' | 'later' | 'owner' | number;
+import type { Reach } from '../reduction/terms.ts';
 
 /** What a sliced reduction is to do. */
 export interface Plan {
-  readonly extent: Extent;
-  readonly audience: Audience;
-  /** This rank's result: only its own slice for 'owner', and none if it is not in the audience. */
+  /** The operator's code, and the parcel code of the elements. */
+  readonly code: number;
+  readonly type: number;
+  readonly reach: Reach;
+  /** The place that gets the result, if only one does. */
+  readonly root: number;
+  readonly input: TypedArray;
+  /** This rank's result, if it gets one. It is the very same elements as `input`, or apart from them. */
   readonly output: TypedArray | undefined;
 }
 
-export function hears(audience: Audience, place: number, slice: number): boolean {
-  if (audience === 'all') return true;
-  return audience === 'later' ? place > 0 : place === (audience === 'owner' ? slice : audience);
+/** Whether a place gets a result for that slice. */
+export function hears({ reach, root }: Plan, place: number, slice: number): boolean {
+  if (reach === 'all' || reach === 'inclusive') return true;
+  return reach === 'exclusive' ? place > 0 : place === (reach === 'share' ? slice : root);
 }

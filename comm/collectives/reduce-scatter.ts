@@ -9,7 +9,7 @@ import { allreduceOperand } from './allreduce.ts';
 import type { Collective } from './call.ts';
 import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
-import { isSliced, reduceSlices } from './slices.ts';
+import { isSliced, reduceOperandSlices } from './slices.ts';
 
 export function* reduceScatter(
   call: Collective,
@@ -26,12 +26,12 @@ export function* reduceScatter(
   if (round) return yield* round;
   const operand = operandOf(data, op, undefined);
   call.begin(operand);
-  if (isSliced(operand, team)) {
+  if (isSliced(operand, team, 'share')) {
     const { count } = shareOf(data.length, team.size, team.place);
     const isPlaced = into !== undefined && fits(into, 0, type, count);
     const output = isPlaced ? filled(into, count) : newArray(type, count);
     operand.array = apartFrom(output, operand).array;
-    yield* reduceSlices(call, team, operand, { extent: 'total', audience: 'owner', output });
+    yield* reduceOperandSlices(call, team, operand, 'share', 0, output);
     call.end();
     return resultOf({ type, array: output }, into, false);
   }

@@ -6,7 +6,7 @@ import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
-import { isSliced, reduceSlices } from './slices.ts';
+import { isSliced, reduceOperandSlices } from './slices.ts';
 
 export function* reduce(
   call: Collective,
@@ -41,13 +41,9 @@ export function* reduce(
 
 /** Leaves the team's reduction in the operand at the place `root`. */
 export function reduceOver(call: Collective, team: Team, root: number, operand: Operand): Steps<void> {
-  return isSliced(operand, team) ? bySlices(call, team, root, operand) : upTree(call, team, root, operand);
-}
-
-function* bySlices(call: Collective, team: Team, root: number, operand: ArrayOperand): Steps<void> {
+  if (!isSliced(operand, team, 'root')) return upTree(call, team, root, operand);
   const output = team.place === root ? operand.output() : undefined;
-  yield* reduceSlices(call, team, operand, { extent: 'total', audience: root, output });
-  if (output) operand.array = output;
+  return reduceOperandSlices(call, team, operand, 'root', root, output);
 }
 
 /** A tree: ⌈log N⌉ steps, each with a whole array. */

@@ -5,7 +5,7 @@ import { checkOptions } from '../values/show.ts';
 import type { Collective } from './call.ts';
 import { inOneRound } from './one-round.ts';
 import type { Options } from './options.ts';
-import { isSliced, reduceSlices } from './slices.ts';
+import { isSliced, reduceOperandSlices } from './slices.ts';
 
 export function* scan(
   call: Collective,
@@ -15,8 +15,8 @@ export function* scan(
   isExclusive: boolean,
 ): Steps<unknown> {
   checkOptions(options);
-  const extent = isExclusive ? 'exclusive' : 'inclusive';
-  const round = inOneRound(call, data, op, options?.into, extent);
+  const reach = isExclusive ? 'exclusive' : 'inclusive';
+  const round = inOneRound(call, data, op, options?.into, reach);
   if (round) return yield* round;
   const team = call.group.everyone;
   const hasResult = !isExclusive || team.place > 0;
@@ -24,16 +24,8 @@ export function* scan(
   if (!hasResult) operand.keepPrivate();
   call.begin(operand);
   if (team.place === 0) operand.normalise();
-  // Between two ranks, an exclusive scan is one message at any size.
-  if (isSliced(operand, team, true) && !(isExclusive && team.size === 2)) {
-    const output = hasResult ? operand.output() : undefined;
-    const audience = isExclusive ? 'later' : 'all';
-    yield* reduceSlices(call, team, operand, {
-      extent,
-      audience,
-      output,
-    });
-    if (output) operand.array = output;
+  if (isSliced(operand, team, reach)) {
+    yield* reduceOperandSlices(call, team, operand, reach, 0, hasResult ? operand.output() : undefined);
   } else {
     if (isExclusive) yield* shift(call, team, operand);
     if (hasResult) yield* byDoubling(call, team, isExclusive ? 1 : 0, operand);

@@ -1,206 +1,204 @@
-// Sliced reductions between ranks that have mapped each other's heaps.
-import { setImmediate } from 'node:timers/promises';
+// One rank's part in a sliced reduction between ranks that have mapped each other's heaps. It reads and writes the
+// others' arrays where they lie. An array outside the heap passes through its rank's stage, a round at a time:
+// copies that stay in cache are quicker than a system call that pins the pages.
 import { heapOffset } from '../../system/alloc.ts';
 import { copyMemory } from '../../system/copy.ts';
 import { takeRange } from '../../system/heap.ts';
 import { addressOf } from '../../system/mapping.ts';
-import { until, type Steps } from '../engine/request.ts';
-import type { PeerMemory } from '../lanes/peer-memory.ts';
+import type { TypedArray } from '../../system/typed-array.ts';
+import type { Group } from '../group.ts';
+import { RESTING_BYTES } from '../lanes/resting.ts';
 import { Fold } from '../reduction/fold.ts';
-import type { ArrayOperand } from '../reduction/operand.ts';
 import type { Region } from '../reduction/region.ts';
 import type { Workbench } from '../reduction/workbench.ts';
-import { shareOf, type Team } from '../team.ts';
+import { startOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
 import { ELEMENT_BYTES, NOTICE, type Parcel } from '../values/parcel.ts';
-import { allgatherParcels } from './allgather.ts';
-import { synchronise } from './barrier.ts';
-import type { Collective } from './call.ts';
 import { hears, type Plan } from './plan.ts';
 
-/** The places in a rank's notice, which holds offsets in its heap, or -1 for what lies elsewhere. */
+/** A rank's notice: offsets in its heap, or -1 for what lies elsewhere, and the shelf of its first round. */
 const INPUT = 0;
 const OUTPUT = 1;
 const STAGE = 2;
+const FIRST_SHELF = 3;
+const NOTICE_LENGTH = 4;
 
-/** Stages that no call is using, by the size of the team. */
-const freeStages = new Map<number, number[]>();
+/** A stage is a circle of shelves. Each has a slot for every place's input, and one for its result. */
+const STAGE_BYTES = 2.5 * RESTING_BYTES;
+/** Keeps slots from sharing cache sets. */
+const SLOT_GAP = 320;
 
-/** False if a rank has no heap to work in, or no room there. */
-export function* onHost(
-  call: Collective,
-  team: Team,
-  bench: Workbench,
-  operand: ArrayOperand,
-  plan: Plan,
-): Steps<boolean> {
-  let stages = freeStages.get(team.size);
-  if (stages === undefined) freeStages.set(team.size, (stages = []));
-  const own = new Float64Array(3);
-  own[INPUT] = heapOffset(operand.array);
-  own[OUTPUT] = plan.output && plan.audience !== 'owner' ? heapOffset(plan.output) : 0;
-  own[STAGE] = bench.isInHeap ? (stages.pop() ?? newStage(team)) : -1;
-  const notices = yield* allgatherParcels(call, team, { type: NOTICE, array: own });
-  let isInHeap = true;
-  let canStage = true;
-  for (const { array } of notices) {
-    isInHeap &&= array[INPUT] >= 0 && array[OUTPUT] >= 0;
-    canStage &&= array[STAGE] >= 0;
-  }
-  if (canStage) {
-    const slices = new Slices(call, team, bench, operand, plan, notices);
-    yield* isInHeap ? slices.inPlace() : slices.staged();
-  }
-  if (own[STAGE] >= 0) stages.push(own[STAGE]);
-  return canStage;
-}
+const idle: HostSlices[] = [];
 
-function newStage(team: Team): number {
-  return takeRange(2 * team.size * slotBytes(team), false);
-}
-
-function slotBytes({ size }: Team): number {
-  return Math.ceil(Math.max(tuning.stageBytes / size, tuning.stageBytes / 16) / 64) * 64;
-}
-
-class Slices {
-  private readonly call: Collective;
-  private readonly team: Team;
+export class HostSlices {
+  readonly notice: Parcel = { type: NOTICE, array: new Float64Array(NOTICE_LENGTH) };
+  /** Every place's notice. */
+  private readonly notices: number[] = [];
+  private readonly inputs: Region[] = [];
+  private readonly outputs: (Region | undefined)[] = [];
   private readonly bench: Workbench;
-  private readonly operand: ArrayOperand;
-  private readonly plan: Plan;
-  private readonly notices: Parcel[];
-  /** The byte at which each place's slice starts, and the end of the last. */
-  private readonly starts: number[] = [];
+  private stage = -1;
+  /** Where the last call stopped using the stage. */
+  private stageUsed = 0;
+  private group!: Group;
+  private team!: Team;
+  private plan: Plan | undefined = undefined;
+  private slotBytes = 0;
+  private shelfBytes = 0;
+  private roundBytes = 0;
+  private round = 0;
+  /** Whether every rank has a heap to work in, and room there. */
+  isPossible = true;
+  private isStaged = false;
 
-  constructor(
-    call: Collective,
-    team: Team,
-    bench: Workbench,
-    operand: ArrayOperand,
-    plan: Plan,
-    notices: Parcel[],
-  ) {
-    this.call = call;
-    this.team = team;
+  private constructor(bench: Workbench) {
     this.bench = bench;
-    this.operand = operand;
-    this.plan = plan;
-    this.notices = notices;
-    for (let place = 0; place <= team.size; place++) {
-      this.starts.push(shareOf(operand.length, team.size, place).start * ELEMENT_BYTES[operand.type]);
-    }
-    if (call.group.engine.onDirectCopy) this.report();
   }
 
-  /** Reads and writes the other ranks' arrays where they lie: one copy each way, and two steps. */
-  *inPlace(): Steps<void> {
-    const { team, bench, plan } = this;
-    const skipped = this.starts[team.place];
-    const inputs: Region[] = [];
-    const outputs: (Region | undefined)[] = [];
-    for (let place = 0; place < team.size; place++) {
-      const memory = this.memoryOf(place);
-      const isHeard = hears(plan.audience, place, team.place);
-      if (memory) {
-        inputs.push(bench.theirs(memory, this.offsetOf(place, INPUT) + skipped));
-        outputs.push(isHeard ? bench.theirs(memory, this.offsetOf(place, OUTPUT) + skipped) : undefined);
+  /** Makes this rank's first round ready for the others, and writes its notice. */
+  static begin(bench: Workbench, group: Group, team: Team, plan: Plan): HostSlices {
+    const slices = idle.pop() ?? new HostSlices(bench);
+    slices.group = group;
+    slices.team = team;
+    slices.plan = plan;
+    slices.prepare(plan);
+    return slices;
+  }
+
+  /** Takes in a place's notice, which lies in `array` from `at`. */
+  hear(place: number, array: TypedArray, at: number): void {
+    const { notices } = this;
+    const first = place * NOTICE_LENGTH;
+    for (let index = 0; index < NOTICE_LENGTH; index++) notices[first + index] = array[at + index] as number;
+    if (notices[first + STAGE] < 0) this.isPossible = false;
+    if (notices[first + INPUT] < 0 || notices[first + OUTPUT] < 0) this.isStaged = true;
+  }
+
+  /** Does all that it can once every rank has ended the step before. False if nothing is left. */
+  step(): boolean {
+    const { round, team } = this;
+    if (round === 0) {
+      if (!this.isStaged) this.roundBytes = wholeLines(tuning.roundBytes / team.size);
+      if (this.group.engine.onDirectCopy) this.report();
+    } else if (this.noticeOf(team.place, OUTPUT) < 0) {
+      this.copyParts(round - 1, OUTPUT);
+    }
+    if (this.bytesIn(round, 0) === 0) return false;
+    this.fold(round);
+    if (this.noticeOf(team.place, INPUT) < 0) this.copyParts(round + 1, INPUT);
+    this.round++;
+    return true;
+  }
+
+  /** Whether the rounds so far have held up the event loop for long enough. */
+  get isTurnDue(): boolean {
+    const rounds = Math.ceil(tuning.roundBytes / (this.roundBytes * this.team.size));
+    return this.round % rounds === 0 && this.bytesIn(this.round, 0) > 0;
+  }
+
+  end(): void {
+    if (this.isStaged) this.stageUsed = this.shelfOf(this.team.place, this.round) - this.stage;
+    // The regions of this rank hold the caller's arrays.
+    this.inputs.length = this.outputs.length = 0;
+    this.plan = undefined;
+    idle.push(this);
+  }
+
+  private prepare({ input, output, reach }: Plan): void {
+    const { size, place } = this.team;
+    if (this.stage < 0 && this.bench.isInHeap) this.stage = takeRange(STAGE_BYTES, false);
+    const mostForTwoShelves = STAGE_BYTES / 4 / size - 2 * SLOT_GAP;
+    const most = Math.min(tuning.stageBytes / Math.min(size, 16), mostForTwoShelves);
+    this.roundBytes = this.slotBytes = wholeLines(Math.min(most, this.startOf(1)));
+    this.shelfBytes = 2 * size * (this.slotBytes + SLOT_GAP);
+    this.round = 0;
+    this.isPossible = most > 0;
+    this.isStaged = false;
+    const { array } = this.notice;
+    array[INPUT] = heapOffset(input);
+    array[OUTPUT] = output === undefined || reach === 'share' ? 0 : heapOffset(output);
+    array[STAGE] = this.stage;
+    array[FIRST_SHELF] = Math.ceil(this.stageUsed / this.shelfBytes);
+    this.hear(place, array, 0);
+    if (array[INPUT] < 0 && this.isPossible) this.copyParts(0, INPUT);
+  }
+
+  /** Copies the other places' parts of a round from this rank's input to its stage, or from there to its output. */
+  private copyParts(round: number, side: typeof INPUT | typeof OUTPUT): void {
+    const { size, place: own } = this.team;
+    const { input, output } = this.plan!;
+    const array = addressOf(side === INPUT ? input : output!) + round * this.roundBytes;
+    for (let place = 0; place < size; place++) {
+      const byteLength = place === own ? 0 : this.bytesIn(round, place);
+      if (byteLength === 0) continue;
+      const slot = this.bench.address + this.slotOf(own, round, side, place);
+      if (side === INPUT) copyMemory(slot, array + this.startOf(place), byteLength);
+      else copyMemory(array + this.startOf(place), slot, byteLength);
+    }
+  }
+
+  private fold(round: number): void {
+    const { bench, inputs, outputs } = this;
+    const { size, place: own } = this.team;
+    const plan = this.plan!;
+    const done = round * this.roundBytes;
+    const skipped = this.startOf(own) + done;
+    for (let place = 0; place < size; place++) {
+      const isHeard = hears(plan, place, own);
+      if (place === own) {
+        inputs[place] = bench.own(plan.input, skipped);
+        outputs[place] = isHeard ? bench.own(plan.output!, plan.reach === 'share' ? done : skipped) : undefined;
       } else {
-        inputs.push(bench.at(this.offsetOf(place, INPUT) + skipped));
-        outputs.push(isHeard ? this.ownOutput(0) : undefined);
+        inputs[place] = this.regionOf(place, round, INPUT, skipped);
+        outputs[place] = isHeard ? this.regionOf(place, round, OUTPUT, skipped) : undefined;
       }
     }
-    const fold = new Fold(bench, this.operand.code, this.operand.type, inputs, outputs);
-    const byteLength = this.bytesOf(team.place);
-    const roundBytes = Math.ceil(tuning.roundBytes / team.size / 64) * 64;
-    for (let at = 0; at < byteLength; at += roundBytes) {
-      if (at > 0) yield* until(setImmediate());
-      fold.run(plan.extent, at, Math.min(byteLength, at + roundBytes));
-    }
-    yield* synchronise(this.call, team);
+    new Fold(bench, plan.code, plan.type, inputs, outputs).run(plan.reach, this.bytesIn(round, own));
   }
 
-  /**
-   * For arrays outside the heaps. Each rank's stage has a slot for every place, twice over. In a step, a rank
-   * fetches results from the others' stages, puts its next parts there, and reduces what it was last given.
-   * Copies that stay in cache are quicker than one system call that pins the pages.
-   */
-  *staged(): Steps<void> {
-    const { team, plan, starts } = this;
-    const slot = slotBytes(team);
-    const rounds = Math.ceil(this.bytesOf(0) / slot);
-    const stepsPerTurn = Math.ceil(tuning.roundBytes / (slot * team.size));
-    const input = addressOf(this.operand.array);
-    const isFetched = plan.audience !== 'owner';
-    const output = plan.output && isFetched ? addressOf(plan.output) : 0;
-    for (let step = 0; step < rounds + (isFetched ? 2 : 1); step++) {
-      for (let distance = 1; distance < team.size; distance++) {
-        const place = (team.place + distance) % team.size;
-        const stage = this.memoryOf(place)!.heapAddress + this.offsetOf(place, STAGE);
-        const slots = stage + (step & 1) * team.size * slot;
-        if (step >= 2 && hears(plan.audience, team.place, place)) {
-          const from = slots + (plan.extent === 'total' ? place : team.place) * slot;
-          copyMemory(output + starts[place] + (step - 2) * slot, from, this.bytesIn(step - 2, place));
-        }
-        copyMemory(slots + team.place * slot, input + starts[place] + step * slot, this.bytesIn(step, place));
-      }
-      if (step >= 1 && step <= rounds) this.foldStage(step - 1);
-      if (step % stepsPerTurn === stepsPerTurn - 1) yield* until(setImmediate());
-      yield* synchronise(this.call, team);
-    }
+  /** This rank's part of another place's array: in the array itself from byte `skipped`, or in that place's stage. */
+  private regionOf(place: number, round: number, side: number, skipped: number): Region {
+    const array = this.noticeOf(place, side);
+    const offset = array < 0 ? this.slotOf(place, round, side, this.team.place) : array + skipped;
+    return this.bench.theirs(this.group.peers[this.team.ranks[place]].memory!, offset);
   }
 
-  /** A total stays in this place's own slot, and a prefix in the slot of the place that it is for. */
-  private foldStage(round: number): void {
-    const { team, bench, plan, operand } = this;
-    const slot = slotBytes(team);
-    const slots = this.offsetOf(team.place, STAGE) + (round & 1) * team.size * slot;
-    const done = round * slot;
-    const inputs = team.ranks.map((_, place) => bench.at(slots + place * slot));
-    const outputs = inputs.map((region, place) =>
-      hears(plan.audience, place, team.place) ? region : undefined,
-    );
-    const isFetched = outputs.some((region, place) => region && place !== team.place);
-    const total = isFetched ? inputs[team.place] : undefined;
-    inputs[team.place] = bench.own(operand.array, this.starts[team.place] + done);
-    outputs[team.place] &&= this.ownOutput(done);
-    new Fold(
-      bench,
-      operand.code,
-      operand.type,
-      inputs,
-      plan.extent === 'total' ? [outputs[team.place], total] : outputs,
-    ).run(plan.extent, 0, this.bytesIn(round, team.place));
+  private shelfOf(place: number, round: number): number {
+    const shelf = (this.noticeOf(place, FIRST_SHELF) + round) % Math.floor(STAGE_BYTES / this.shelfBytes);
+    return this.noticeOf(place, STAGE) + shelf * this.shelfBytes;
   }
 
-  private ownOutput(done: number): Region {
-    const { output, audience } = this.plan;
-    return this.bench.own(output!, done + (audience === 'owner' ? 0 : this.starts[this.team.place]));
+  /** Where a place's stage has one slice's input or result. */
+  private slotOf(place: number, round: number, side: number, slice: number): number {
+    return this.shelfOf(place, round) + (2 * slice + side) * (this.slotBytes + SLOT_GAP);
   }
 
-  private report(): void {
-    const { team, plan } = this;
-    const { engine, peers } = this.call.group;
-    for (const [place, rank] of team.ranks.entries()) {
-      const result = hears(plan.audience, place, team.place) ? this.bytesOf(team.place) : 0;
-      if (place !== team.place) engine.onDirectCopy!(peers[rank].rank, this.bytesOf(place) + result);
-    }
+  private noticeOf(place: number, what: number): number {
+    return this.notices[place * NOTICE_LENGTH + what];
   }
 
-  private memoryOf(place: number): PeerMemory | undefined {
-    return this.call.group.peers[this.team.ranks[place]].memory;
-  }
-
-  private offsetOf(place: number, what: number): number {
-    return this.notices[place].array[what] as number;
-  }
-
-  private bytesOf(place: number): number {
-    return this.starts[place + 1] - this.starts[place];
+  /** The byte at which a place's slice starts. */
+  private startOf(place: number): number {
+    const { input, type } = this.plan!;
+    return startOf(input.length, this.team.size, place) * ELEMENT_BYTES[type];
   }
 
   private bytesIn(round: number, place: number): number {
-    const slot = slotBytes(this.team);
-    return Math.max(0, Math.min(slot, this.bytesOf(place) - round * slot));
+    const left = this.startOf(place + 1) - this.startOf(place) - round * this.roundBytes;
+    return Math.max(0, Math.min(this.roundBytes, left));
   }
+
+  private report(): void {
+    const { engine, peers } = this.group;
+    const { ranks, place: own } = this.team;
+    const bytesOf = (place: number): number => this.startOf(place + 1) - this.startOf(place);
+    for (const [place, rank] of ranks.entries()) {
+      const result = hears(this.plan!, place, own) ? bytesOf(own) : 0;
+      if (place !== own) engine.onDirectCopy!(peers[rank].rank, bytesOf(place) + result);
+    }
+  }
+}
+
+function wholeLines(byteLength: number): number {
+  return Math.ceil(byteLength / 64) * 64;
 }

@@ -3,7 +3,7 @@ import { currentProcessor, yieldProcessor } from '../../system/scheduler.ts';
 import type { RingLane } from '../lanes/ring.ts';
 
 /** About 2 µs of polling, which covers a peer that is in the same call. */
-export const QUICK_POLLS = 128;
+const QUICK_POLLS = 128;
 /** Milliseconds. A yield this long has gone to another program, and a sleeper would have been let in sooner. */
 const LONG_YIELD = 1;
 const LONGEST_REST = 100;

@@ -21,6 +21,7 @@ export class Incoming {
   private target: { buffer: ArrayBufferLike; byteOffset: number } | undefined = undefined;
   private targetLocation = 0;
   private targetAddress = 0;
+  private isReleased = false;
 
   constructor(peer: Peer, offer: Float64Array) {
     this.peer = peer;
@@ -132,14 +133,22 @@ export class Incoming {
     help[3] = byteLength - half;
     this.peer.tell(Kind.Help, this.id, 0, { type: NOTICE, array: help });
     memory.read(this.targetAddress, this.location, start, half);
-    if (!memory.takeOwnTicket()) return;
-    memory.read(this.targetAddress, this.location, start + half, byteLength - half);
-    this.endRound();
+    if (memory.takeOwnTicket()) {
+      memory.read(this.targetAddress, this.location, start + half, byteLength - half);
+      return this.endRound();
+    }
+    // The sender reads this only when it has copied its half.
+    if (this.arrivedBytes === this.byteLength) this.release();
+  }
+
+  private release(): void {
+    if (!this.isReleased) this.peer.tell(Kind.Done, this.id, 0);
+    this.isReleased = true;
   }
 
   private finish(): void {
     this.peer.incoming.delete(this.id);
-    this.peer.tell(Kind.Done, this.id, 0);
+    this.release();
     this.receive!.reach(State.Done);
   }
 }

@@ -32,6 +32,7 @@ import {
 import { areOptions } from '../values/show.ts';
 import type { Link } from './link.ts';
 import { settleWith } from './messages.ts';
+import { reduceInSlices } from './slices.ts';
 
 type Outcome = Promise<unknown> | undefined;
 
@@ -130,7 +131,9 @@ export class Round {
     const array = type === NUMBER ? terms.hold(data as number) : (data as TypedArray);
     const { length } = array;
     const byteLength = length * ELEMENT_BYTES[type];
-    if (!isOneRound(this.group.everyone, byteLength, reach) || lacksKernels(byteLength)) return undefined;
+    if (!isOneRound(this.group.everyone, byteLength, reach))
+      return reduceInSlices(call, terms, array, options?.into, reach);
+    if (lacksKernels(byteLength)) return undefined;
     const ownTerms = termCount(reach, own, size, call.root);
     const isLeading = isLed(reach, size) && own === 0;
     const isFollowing = isLed(reach, size) && own > 0;

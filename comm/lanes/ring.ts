@@ -1,5 +1,5 @@
-// The shared-memory lane. Each direction is a chain of segments in the receiver's shared file. The sender
-// reuses the segment that was freed last, so a quiet pair touches a few pages and a burst can take megabytes.
+// The shared-memory lane. Each direction is a chain of segments in the receiver's shared file. A quiet pair
+// touches a few pages, and a burst can take megabytes.
 import type { TypedArray } from '../../system/typed-array.ts';
 import { Fifo } from '../engine/fifo.ts';
 import {
@@ -18,12 +18,15 @@ import {
 } from '../engine/frame.ts';
 import { copier } from '../values/copier.ts';
 import { ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
+import { RESTING_BYTES } from './resting.ts';
 
 const LINE = 64;
 const CONTROL_BYTES = 65536;
 const SEGMENT_BYTES = 512 * 1024;
-/** While the receiver keeps up, the sender leaves a segment this early, to stay in cache. */
-const HOT_BYTES = 48 * 1024;
+/** While the receiver keeps up, the sender of a ring with little traffic leaves a segment this early. */
+const QUIET_BYTES = 48 * 1024;
+/** The most from which any frame still fits in a segment. */
+const BUSY_BYTES = SEGMENT_BYTES - WHOLE_BYTES - 2 * LINE;
 /** Enough for the whole budget, and the gaps at the segments' ends. */
 const SEGMENTS = 64;
 export const RING_BYTES = CONTROL_BYTES + SEGMENTS * SEGMENT_BYTES;
@@ -39,6 +42,10 @@ const JUMP = 1 << 30;
  * first word is negative, and counts them from bit 16. */
 const PIECE_BYTES = 8192;
 const UNFINISHED = 1 << 31;
+
+/** A ring is busy once it has carried this much. Only a rank's first few are, which bounds the memory in use. */
+const BUSY_FROM = 2 * 1024 * 1024;
+let busyRingsLeft = 4;
 
 function recordBytes(byteLength: number): number {
   return (HEADER_BYTES + byteLength + LINE - 1) & -LINE;
@@ -89,7 +96,10 @@ export class RingLane implements Lane {
   private readonly leftSegments: number[] = [];
   private segmentsFreed = 0;
   /** Small at first, so that V8 has seen a change of segment when it optimises. */
-  private hotBytes = HOT_BYTES / 32;
+  private leaveFrom = QUIET_BYTES / 32;
+  private sentBytes = 0;
+  /** How many of the segments that were freed last are passed over. */
+  private rests = 0;
   /** Frames for which the ring had no room. None is a Whole, so their payloads stay valid. */
   private readonly backlog = new Fifo<[Envelope, TypedArray]>();
   private retry: NodeJS.Timeout | undefined = undefined;
@@ -180,7 +190,7 @@ export class RingLane implements Lane {
     const byteLength = count * ELEMENT_BYTES[type];
     const size = recordBytes(byteLength);
     const used = this.writeAt - this.segmentStart;
-    if (used >= this.hotBytes && !this.makeRoom(used + size + LINE > SEGMENT_BYTES)) return false;
+    if (used >= this.leaveFrom && !this.makeRoom(used + size + LINE > SEGMENT_BYTES)) return false;
     const { words, view, arrays } = this.outbound;
     const at = this.writeAt;
     this.writeAt = at + size;
@@ -215,14 +225,20 @@ export class RingLane implements Lane {
   private makeRoom(isFull: boolean): boolean {
     this.reclaim();
     if (!isFull && this.leftSegments.length > 0) return true;
-    const next = this.freeSegments.pop();
-    if (next === undefined) return false;
+    const { freeSegments } = this;
+    if (freeSegments.length === 0) return false;
+    const [next] = freeSegments.splice(Math.max(0, freeSegments.length - 1 - this.rests), 1);
     const { words } = this.outbound;
     words[next >> 2] = 0;
     Atomics.store(words, this.writeAt >> 2, JUMP + next);
     this.leftSegments.push(this.segmentStart);
+    this.sentBytes += this.writeAt - this.segmentStart;
     this.writeAt = this.segmentStart = next;
-    this.hotBytes = Math.min(2 * this.hotBytes, HOT_BYTES);
+    if (this.rests === 0 && this.sentBytes >= BUSY_FROM && busyRingsLeft > 0) {
+      busyRingsLeft--;
+      this.rests = RESTING_BYTES / SEGMENT_BYTES;
+    }
+    this.leaveFrom = Math.min(2 * this.leaveFrom, this.rests > 0 ? BUSY_BYTES : QUIET_BYTES);
     return true;
   }
 

@@ -2,15 +2,13 @@
 import { middleOf } from '../team.ts';
 import { ELEMENT_BYTES } from '../values/parcel.ts';
 import type { Region } from './region.ts';
+import { isPrefix, type Reach } from './terms.ts';
 import { BLOCK_BYTES, type BlockLoop, type Workbench } from './workbench.ts';
-
-/** What goes to output `i`: the reduction of all the inputs, of those up to `i`, or of those before it. */
-export type Extent = 'total' | 'inclusive' | 'exclusive';
 
 export class Fold {
   private readonly bench: Workbench;
   private readonly loop: BlockLoop;
-  private readonly reach: number;
+  private readonly furthest: number;
   private readonly elementBytes: number;
   private readonly inputs: readonly Region[];
   /** An output may be the very same elements as the input of its place. */
@@ -27,30 +25,30 @@ export class Fold {
   ) {
     this.bench = bench;
     this.loop = bench.loop(code, type);
-    this.reach = bench.reach(type);
+    this.furthest = bench.furthest(type);
     this.elementBytes = ELEMENT_BYTES[type];
     this.inputs = inputs;
     this.outputs = outputs;
   }
 
-  /** Works on the bytes from `start` to `end`. */
-  run(extent: Extent, start: number, end: number): void {
+  /** Output `i` gets the reduction of all the inputs or, for a scan, of those up to `i` or before it. */
+  run(reach: Reach, byteLength: number): void {
+    const isTotal = !isPrefix(reach);
     let first: Region | undefined;
     let outputCount = 0;
     for (const output of this.outputs) {
       if (output === undefined) continue;
       outputCount++;
-      if (output.site <= Math.min(this.reach, first?.site ?? this.reach)) first = output;
+      if (output.site <= Math.min(this.furthest, first?.site ?? this.furthest)) first = output;
     }
     // Two inputs within reach need no slot, and with one output nothing has to stay in cache at all.
-    const [a, b] = this.inputs;
-    const isDirect =
-      extent === 'total' && first && this.inputs.length === 2 && Math.max(a.site, b.site) <= this.reach;
-    const blockBytes = !isDirect ? BLOCK_BYTES : outputCount === 1 ? end - start : 4 * BLOCK_BYTES;
-    for (this.at = start; this.at < end; this.at += blockBytes) {
-      this.byteLength = Math.min(blockBytes, end - this.at);
-      if (extent === 'total') this.total(first);
-      else this.prefixes(extent === 'exclusive');
+    const { inputs } = this;
+    const isDirect = isTotal && first && inputs.length === 2 && Math.max(inputs[0].site, inputs[1].site) <= this.furthest;
+    const blockBytes = isDirect && outputCount === 1 ? byteLength : BLOCK_BYTES;
+    for (this.at = 0; this.at < byteLength; this.at += blockBytes) {
+      this.byteLength = Math.min(blockBytes, byteLength - this.at);
+      if (isTotal) this.total(first);
+      else this.prefixes(reach === 'exclusive');
     }
   }
 
@@ -82,7 +80,7 @@ export class Fold {
       const output = outputs[place];
       // The input is read before its output, which may be the same elements, is written.
       const upTo =
-        !isExclusive && output && output.site <= this.reach ? output.offset + at : this.bench.slot(place & 1);
+        !isExclusive && output && output.site <= this.furthest ? output.offset + at : this.bench.slot(place & 1);
       if (!isExclusive || place + 1 < inputs.length) {
         this.loop(upTo, before, this.load(place, place & 1), byteLength / this.elementBytes);
       }
@@ -93,7 +91,7 @@ export class Fold {
 
   private load(place: number, slot: number): number {
     const input = this.inputs[place];
-    if (input.site <= this.reach) return input.offset + this.at;
+    if (input.site <= this.furthest) return input.offset + this.at;
     const to = this.bench.slot(slot);
     input.load(to, this.at, this.byteLength);
     return to;

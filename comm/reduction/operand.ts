@@ -196,7 +196,7 @@ export class ArrayOperand implements Operand, Parcel {
     const out = (this.array = this.output());
     if (bench === undefined) return this.loop(out, 0, a, 0, b, 0, this.length);
     const inputs = [bench.own(a), bench.own(b)];
-    new Fold(bench, this.code, type, inputs, [bench.own(out)]).run('total', 0, this.byteLength);
+    new Fold(bench, this.code, type, inputs, [bench.own(out)]).run('all', this.byteLength);
   }
 
   replace({ array }: Parcel): void {

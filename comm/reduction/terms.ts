@@ -44,7 +44,7 @@ export function termsFor(data: unknown, op: unknown): Terms | undefined {
 }
 
 export class Terms {
-  private readonly code: number;
+  readonly code: number;
   /** The data's parcel code, and that of the arrays which hold it. */
   readonly type: number;
   readonly elementType: number;

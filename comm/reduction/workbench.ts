@@ -14,8 +14,8 @@ import { messageOf } from '../values/show.ts';
 import { elementLoop, OPERATORS, type ElementLoop, type ElementOperator } from './operators.ts';
 import { AddressedRegion, Site, ViewedRegion, type Region } from './region.ts';
 
-/** Blocks stay in the first-level cache. */
-export const BLOCK_BYTES = 16 * 1024;
+/** Blocks stay in a core's own cache, and are long enough to repay the JavaScript between them. */
+export const BLOCK_BYTES = 64 * 1024;
 /** One for each level of the tree. The odd spacing keeps slots from sharing cache sets. */
 const SLOTS = 20;
 const SLOT_BYTES = BLOCK_BYTES + 1088;
@@ -33,7 +33,7 @@ export class Workbench {
   private readonly kernelsTakeAddresses: boolean;
   readonly isInHeap: boolean;
   /** 0 without libc. */
-  private readonly address: number;
+  readonly address: number;
 
   constructor(kernels: Workbench['kernels'], kernelsTakeAddresses: boolean) {
     this.kernelsTakeAddresses = kernelsTakeAddresses;
@@ -65,7 +65,7 @@ export class Workbench {
 
   /** The kernel as a loop on arrays, if it can reach them where they lie. */
   elementLoop(code: number, type: number): ElementLoop | undefined {
-    if (this.reach(type) === Site.Bench) return undefined;
+    if (this.furthest(type) === Site.Bench) return undefined;
     const loop = this.loop(code, type);
     const size = STORAGE[type].BYTES_PER_ELEMENT;
     const offsetOf = (array: TypedArray, at: number): number => addressOf(array) - this.address + at * size;
@@ -74,7 +74,7 @@ export class Workbench {
   }
 
   /** The furthest site that the loops for that type reach. */
-  reach(type: number): number {
+  furthest(type: number): number {
     return this.kernelsTakeAddresses && HAS_KERNELS[type] ? Site.Addressed : Site.Bench;
   }
 
@@ -85,10 +85,6 @@ export class Workbench {
     const offset = this.isInHeap ? heapOffset(array) : -1;
     if (offset >= 0) return new AddressedRegion(address, Site.Bench, offset + skipped, array);
     return new AddressedRegion(address, Site.Addressed, addressOf(array) + skipped - address, array);
-  }
-
-  at(offset: number): Region {
-    return new AddressedRegion(this.address, Site.Bench, offset);
   }
 
   /** From an offset in the heap of a same-host peer. */
