@@ -34,8 +34,6 @@ export class HostSlices {
   readonly notice: Parcel = { type: NOTICE, array: new Float64Array(NOTICE_LENGTH) };
   /** Every place's notice. */
   private readonly notices: number[] = [];
-  private readonly inputs: Region[] = [];
-  private readonly outputs: (Region | undefined)[] = [];
   private readonly bench: Workbench;
   private stage = -1;
   /** Where the last call stopped using the stage. */
@@ -98,8 +96,6 @@ export class HostSlices {
 
   end(): void {
     if (this.isStaged) this.stageUsed = this.shelfOf(this.team.place, this.round) - this.stage;
-    // The regions of this rank hold the caller's arrays.
-    this.inputs.length = this.outputs.length = 0;
     this.plan = undefined;
     idle.push(this);
   }
@@ -138,8 +134,10 @@ export class HostSlices {
   }
 
   private fold(round: number): void {
-    const { bench, inputs, outputs } = this;
+    const { bench } = this;
     const { size, place: own } = this.team;
+    const inputs = new Array<Region>(size);
+    const outputs = new Array<Region | undefined>(size);
     const plan = this.plan!;
     const done = round * this.roundBytes;
     const skipped = this.startOf(own) + done;

@@ -1,7 +1,8 @@
-// The receiving half of an offered message.
+// The receiving own of an offered message.
 import { tuning } from '../tuning.ts';
-import { ELEMENT_BYTES, newArray, NOTICE, privateCopy, BYTES, STORAGE } from '../values/parcel.ts';
+import { ELEMENT_BYTES, newArray, privateCopy, BYTES, STORAGE } from '../values/parcel.ts';
 import { Kind, Lease, type Frame } from './frame.ts';
+import { receiversPart } from './outgoing.ts';
 import type { Peer } from './peer.ts';
 import { Receive, State } from './request.ts';
 
@@ -113,7 +114,7 @@ export class Incoming {
     this.copyRound();
   }
 
-  /** Copies a round's first half while the sender, if it is idle, copies the second. */
+  /** Copies a round's first part while the sender, if it is idle, copies the rest. */
   private copyRound(): void {
     const memory = this.peer.memory!;
     const start = this.arrivedBytes;
@@ -125,19 +126,14 @@ export class Incoming {
       memory.read(this.targetAddress, this.location, start, byteLength);
       return this.endRound();
     }
-    const half = Math.floor(byteLength / 128) * 64;
-    const help = new Float64Array(4);
-    help[0] = memory.issueTicket();
-    help[1] = this.targetLocation;
-    help[2] = start + half;
-    help[3] = byteLength - half;
-    this.peer.tell(Kind.Help, this.id, 0, { type: NOTICE, array: help });
-    memory.read(this.targetAddress, this.location, start, half);
+    const own = receiversPart(byteLength);
+    this.peer.invite(this.id, memory.issueTicket(), start / tuning.roundBytes, this.targetLocation);
+    memory.read(this.targetAddress, this.location, start, own);
     if (memory.takeOwnTicket()) {
-      memory.read(this.targetAddress, this.location, start + half, byteLength - half);
+      memory.read(this.targetAddress, this.location, start + own, byteLength - own);
       return this.endRound();
     }
-    // The sender reads this only when it has copied its half.
+    // The sender reads this only when it has copied its part.
     if (this.arrivedBytes === this.byteLength) this.release();
   }
 

@@ -6,7 +6,16 @@ import { Kind, WHOLE_BYTES, type Frame, type Signature } from './frame.ts';
 import { FRAME_COST, type Peer } from './peer.ts';
 import { Request, State } from './request.ts';
 
+/** What a receiver copies in the time that it takes to invite the sender and to hear back. */
+const HEAD_START_BYTES = 20 * 1024;
+const OFFER = { type: NOTICE, array: new Float64Array(5) };
+
 let lastId = 0;
+
+/** How much of a round the receiver copies when the sender helps. */
+export function receiversPart(byteLength: number): number {
+  return Math.floor((byteLength + Math.min(HEAD_START_BYTES, byteLength / 2)) / 128) * 64;
+}
 
 export class Outgoing extends Request {
   declare readonly peer: Peer;
@@ -33,14 +42,14 @@ export class Outgoing extends Request {
     const streams = !mustNotWait && this.location === 0;
     // Sending ahead of the receive saves a round trip.
     const ahead = streams ? Math.max(0, Math.min(this.byteLength, peer.lane.windowBytes, peer.credit)) : 0;
-    const offer = new Float64Array(5);
+    const offer = OFFER.array;
     offer[0] = this.id;
     offer[1] = type;
     offer[2] = array.length;
     offer[3] = this.location;
     offer[4] = ahead;
     peer.outgoing.set(this.id, this);
-    peer.post(Kind.Offer, context, tag, signature, { type: NOTICE, array: offer });
+    peer.post(Kind.Offer, context, tag, signature, OFFER);
     this.sendUpTo(ahead, true);
     if (mustNotWait) peer.starved.push(this);
   }
@@ -63,11 +72,13 @@ export class Outgoing extends Request {
   }
 
   /** Copies the part that a Help frame names, unless the receiver got to it first. */
-  help({ payload }: Frame): void {
-    const numbers = payload as Float64Array;
+  help({ shape: ticket, root: round, length: location }: Frame): void {
     const memory = this.peer.memory!;
-    if (!memory.takeTheirTicket(numbers[0])) return;
-    memory.write(numbers[1], memory.ownAddress(this.location), numbers[2], numbers[3]);
+    if (!memory.takeTheirTicket(ticket)) return;
+    const start = round * tuning.roundBytes;
+    const byteLength = Math.min(this.byteLength - start, tuning.roundBytes);
+    const skipped = receiversPart(byteLength);
+    memory.write(location, memory.ownAddress(this.location), start + skipped, byteLength - skipped);
     this.peer.tell(Kind.Helped, this.id, 0);
   }
 

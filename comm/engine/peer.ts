@@ -68,9 +68,17 @@ export class Peer {
   }
 
   /** Sends a frame about an offer or the budget. */
-  tell(kind: number, id: number, length: number, { type, array } = NOTHING): void {
-    this.address(kind, type, 0, id, UNSIGNED).length = length;
-    this.lane.send(envelope, array, false);
+  tell(kind: number, id: number, length: number): void {
+    this.address(kind, NOTHING.type, 0, id, UNSIGNED).length = length;
+    this.lane.send(envelope, NOTHING.array, false);
+  }
+
+  /** Asks the sender of an offer to copy its part of a round to a location here. */
+  invite(id: number, ticket: number, round: number, location: number): void {
+    this.address(Kind.Help, NOTHING.type, 0, id, UNSIGNED).length = location;
+    envelope.shape = ticket;
+    envelope.root = round;
+    this.lane.send(envelope, NOTHING.array, false);
   }
 
   /** Sends an offer's bytes from `offset`. `cost` is what they took of the budget. */

@@ -40,6 +40,8 @@ const YIELD_AFTER = 0.04;
 const SPIN_FOR = 5;
 const WATCH_FOR = 0.5;
 const LINGER_FOR = 0.3;
+/** Rounds of quick polls before a call returns unfinished: enough for a peer to copy a short array. */
+const PATIENCE = 8;
 /** The most that one poll takes from a peer, so that a sender far ahead is not copied out of its ring. */
 const FRAMES_PER_POLL = 32;
 
@@ -93,7 +95,7 @@ export class Progress {
     this.wake();
     let step: IteratorResult<Request, T>;
     try {
-      const patience = call.spinsAtOnce && this.tasks.length === 0 ? this.core.polls : 0;
+      const patience = call.spinsAtOnce && this.tasks.length === 0 ? PATIENCE * this.core.polls : 0;
       do step = steps.next();
       while (step.done !== true && reaches(step.value, patience));
     } catch (error) {

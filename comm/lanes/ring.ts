@@ -17,7 +17,7 @@ import {
   type Lane,
 } from '../engine/frame.ts';
 import { copier } from '../values/copier.ts';
-import { ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
+import { copyOf, ELEMENT_BYTES, STORAGE } from '../values/parcel.ts';
 import { RESTING_BYTES } from './resting.ts';
 
 const LINE = 64;
@@ -100,7 +100,7 @@ export class RingLane implements Lane {
   private sentBytes = 0;
   /** How many of the segments that were freed last are passed over. */
   private rests = 0;
-  /** Frames for which the ring had no room. None is a Whole, so their payloads stay valid. */
+  /** Frames for which the ring had no room. */
   private readonly backlog = new Fifo<[Envelope, TypedArray]>();
   private retry: NodeJS.Timeout | undefined = undefined;
 
@@ -127,9 +127,9 @@ export class RingLane implements Lane {
     return this.freeSegments.length === 0;
   }
 
-  send(envelope: Envelope, payload: TypedArray): void {
+  send(envelope: Envelope, payload: TypedArray, held: boolean): void {
     if (this.retry === undefined && this.write(envelope, payload, 0, payload.length)) return;
-    this.backlog.push([Object.assign(new Envelope(), envelope), payload]);
+    this.backlog.push([Object.assign(new Envelope(), envelope), held ? payload : copyOf(envelope.type, payload)]);
     this.retry ??= setInterval(() => this.flush(), 1).unref();
   }
 
