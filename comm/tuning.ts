@@ -1,7 +1,7 @@
 // Where one algorithm or path gives way to another. Tests reach each one with small inputs through
 // TSMPI_TUNING, a JSON object that all ranks must share.
-const KiB = 1024;
-const MiB = 1024 * KiB;
+export const KiB = 1024;
+export const MiB = 1024 * KiB;
 
 const defaults = {
   /** Bytes that a rank may have sent to one peer ahead of the matching receives. */

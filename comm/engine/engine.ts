@@ -1,7 +1,7 @@
 // Matching, ordering and flow control, written once above all the lanes.
 import { misfit } from '../values/into.ts';
 import { privateCopy, type Parcel } from '../values/parcel.ts';
-import { Kind, Lease, messageLength, messageType, UNSIGNED, type Frame, type Signature } from './frame.ts';
+import { Kind, Lease, messageLength, messageType, UNSIGNED, WHOLE_BYTES, type Frame, type Signature } from './frame.ts';
 import { Incoming } from './incoming.ts';
 import { Mailbox } from './mailbox.ts';
 import { isSmall, Outgoing } from './outgoing.ts';
@@ -57,7 +57,7 @@ export class Engine {
     const { byteLength } = parcel.array;
     const small = isSmall(peer, byteLength, signature !== UNSIGNED);
     if (!small || !peer.canAfford(byteLength))
-      return new Outgoing(peer, context, tag, signature, parcel, small);
+      return new Outgoing(peer, context, tag, signature, parcel, small && byteLength <= WHOLE_BYTES);
     peer.credit -= byteLength + FRAME_COST;
     peer.post(Kind.Whole, context, tag, signature, parcel);
     return DONE;

@@ -21,7 +21,7 @@ export const Kind = {
   Check: 9,
 } as const;
 
-/** The most that a Whole frame holds. */
+/** A message up to this size never waits for its receive while the budget lasts. */
 export const WHOLE_BYTES = 65536;
 
 /** What the ranks in a collective must agree on. */
@@ -67,6 +67,8 @@ export interface Lane {
   poll(): boolean;
   /** Whether the peer might not get a Whole frame without this rank's further help. */
   isCongested(): boolean;
+  /** The most that goes as one frame while the budget lasts: `WHOLE_BYTES`, or more. */
+  readonly wholeBytes: number;
   readonly chunkBytes: number;
   /** How much of one offer may be under way. */
   readonly windowBytes: number;

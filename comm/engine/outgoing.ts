@@ -2,7 +2,7 @@
 import type { TypedArray } from '../../system/typed-array.ts';
 import { tuning } from '../tuning.ts';
 import { NOTICE, type Parcel } from '../values/parcel.ts';
-import { Kind, WHOLE_BYTES, type Frame, type Signature } from './frame.ts';
+import { Kind, type Frame, type Signature } from './frame.ts';
 import { FRAME_COST, type Peer } from './peer.ts';
 import { Request, State } from './request.ts';
 
@@ -39,9 +39,7 @@ export class Outgoing extends Request {
     this.array = array;
     this.byteLength = array.byteLength;
     this.location = mustNotWait ? 0 : (peer.memory?.locate(array) ?? 0);
-    const streams = !mustNotWait && this.location === 0;
-    // Sending ahead of the receive saves a round trip.
-    const ahead = streams ? Math.max(0, Math.min(this.byteLength, peer.lane.windowBytes, peer.credit)) : 0;
+    const ahead = mustNotWait || this.location !== 0 ? 0 : bytesAhead(peer, this.byteLength);
     const offer = OFFER.array;
     offer[0] = this.id;
     offer[1] = type;
@@ -92,8 +90,14 @@ export class Outgoing extends Request {
   }
 }
 
+/** Sending ahead of the receive saves a round trip. A chunk is never cut short for it. */
+function bytesAhead({ lane, credit }: Peer, byteLength: number): number {
+  const most = Math.max(0, Math.min(lane.windowBytes, credit));
+  return byteLength <= most ? byteLength : most - (most % lane.chunkBytes);
+}
+
 /** Whether a message goes as one frame when credit allows. A collective's need not complete on its own. */
 export function isSmall(peer: Peer, byteLength: number, inCollective: boolean): boolean {
   if (inCollective && peer.memory && byteLength >= tuning.directFrom && byteLength > 0) return false;
-  return byteLength <= WHOLE_BYTES;
+  return byteLength <= peer.lane.wholeBytes;
 }

@@ -80,6 +80,7 @@ export class Ring {
 }
 
 export class RingLane implements Lane {
+  readonly wholeBytes = WHOLE_BYTES;
   readonly chunkBytes = WHOLE_BYTES / 2;
   readonly windowBytes = 1024 * 1024;
   readonly inbound: Ring;

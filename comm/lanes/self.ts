@@ -1,11 +1,12 @@
 import type { TypedArray } from '../../system/typed-array.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Fifo } from '../engine/fifo.ts';
-import { Lease, type Envelope, type Frame, type Lane } from '../engine/frame.ts';
+import { Lease, WHOLE_BYTES, type Envelope, type Frame, type Lane } from '../engine/frame.ts';
 import { privateCopy } from '../values/parcel.ts';
 
 /** A rank's lane to itself. */
 export class SelfLane implements Lane {
+  readonly wholeBytes = WHOLE_BYTES;
   readonly chunkBytes = 1024 * 1024;
   readonly windowBytes = 8 * 1024 * 1024;
   private readonly engine: Engine;

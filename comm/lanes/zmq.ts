@@ -13,6 +13,7 @@ import {
   type Frame,
   type Lane,
 } from '../engine/frame.ts';
+import { KiB, MiB } from '../tuning.ts';
 import { copyInto, copyOf, STORAGE } from '../values/parcel.ts';
 import { watchBetweenHosts, type Sender } from './link-watch.ts';
 import { BELL } from './zmq-inbox.ts';
@@ -28,8 +29,10 @@ const BATCH_BYTES = 8192;
 const reused = new ArrayBuffer(COPIED_BYTES);
 
 export class ZmqLane implements Lane {
+  /** Up to here, copying the payload costs less than hearing that it is no longer needed. */
+  readonly wholeBytes: number;
   readonly chunkBytes: number;
-  readonly windowBytes = 16 * 1024 * 1024;
+  readonly windowBytes: number;
   private readonly engine: Engine;
   private readonly rank: number;
   private readonly endpoint: string;
@@ -43,8 +46,11 @@ export class ZmqLane implements Lane {
     this.rank = rank;
     this.endpoint = endpoint;
     this.keys = keys;
-    // Encrypting, sending and decrypting overlap only from one frame to the next.
-    this.chunkBytes = keys ? 128 * 1024 : 1024 * 1024;
+    // Encrypting, sending and decrypting overlap only from one frame to the next. Without that, one chunk is best:
+    // it becomes the receiver's array.
+    this.chunkBytes = keys ? 128 * KiB : 16 * MiB;
+    this.wholeBytes = keys ? 128 * KiB : 512 * KiB;
+    this.windowBytes = keys ? 16 * MiB : 32 * MiB;
   }
 
   isCongested(): boolean {
