@@ -2,34 +2,32 @@
 import { DefaultDeserializer, serialize } from 'node:v8';
 // The main entry would load a native decoder, which costs each rank 10 ms.
 import { Packr, REUSE_BUFFER_MODE } from 'msgpackr/pack';
-import { INLINE_BYTES, typeOf, type TypedArray } from '../../system/typed-array.ts';
+import { typeOf, type TypedArray } from '../../system/typed-array.ts';
 import { Survey, type Repair } from './survey.ts';
 
 /** Naming each object shape once pays only when shapes repeat. */
 const RECORDS_FROM_OBJECTS = 16;
 /** A clone copies text as it lies in memory, which beats UTF-8 once there is much of it. */
 const CLONED_FROM_TEXT = 8192;
+/** msgpackr keeps the buffer that its longest message needed. */
+const CLONED_FROM_ARRAYS = 4 << 20;
 
-const small = new Packr({ useRecords: false, variableMapSize: true });
-const large = new Packr({ mapsAsObjects: true });
+const small = new Packr({ useRecords: false, moreTypes: true });
+const large = new Packr({ mapsAsObjects: true, moreTypes: true });
 /** msgpackr has a quicker way with a short message at the start of a buffer that it has seen before. */
 const short = Buffer.alloc(139);
 
 export function encode(value: unknown): { bytes: Uint8Array; cloned: boolean } {
-  const { packable, objectCount, textLength, repairs } = new Survey(value);
-  if (!packable || textLength > CLONED_FROM_TEXT + 200 * objectCount)
+  const { packable, objectCount, textLength, arrayBytes, repairs } = new Survey(value);
+  if (!packable || arrayBytes > CLONED_FROM_ARRAYS || textLength > CLONED_FROM_TEXT + 200 * objectCount)
     return { bytes: serialize([value, repairs]), cloned: true };
-  return { bytes: objectCount < RECORDS_FROM_OBJECTS ? packSmall(value) : large.pack(value), cloned: false };
+  return { bytes: packWith(objectCount < RECORDS_FROM_OBJECTS ? small : large, value), cloned: false };
 }
 
-function packSmall(value: unknown): Uint8Array {
-  const packed = small.pack(value, REUSE_BUFFER_MODE) as Buffer & { start: number; end: number };
-  const { start, end } = packed;
-  if (end - start > INLINE_BYTES)
-    return new Uint8Array(packed.buffer, packed.byteOffset + start, end - start);
-  const bytes = new Uint8Array(end - start);
-  for (let index = start; index < end; index++) bytes[index - start] = packed[index];
-  return bytes;
+/** msgpackr's own `subarray` of a Buffer would take a tenth of a small message's time. */
+function packWith(packr: Packr, value: unknown): Uint8Array {
+  const packed = packr.pack(value, REUSE_BUFFER_MODE) as Buffer & { start: number; end: number; dataView: DataView };
+  return new Uint8Array(packed.dataView.buffer, packed.start, packed.end - packed.start);
 }
 
 export function readPacked(bytes: Uint8Array, start: number, end: number): unknown {

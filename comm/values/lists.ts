@@ -18,11 +18,13 @@ export function hasNamedProperties(array: unknown[]): boolean {
 export function numbersOf(value: unknown): Float64Array | undefined {
   if (!Array.isArray(value) || value.length < LONG || typeof value[0] !== 'number') return undefined;
   if (Object.getPrototypeOf(value) !== Array.prototype || typeof value.at(-1) !== 'number') return undefined;
-  for (let index = 0; index < value.length; index++) if (typeof value[index] !== 'number') return undefined;
-  if (hasNamedProperties(value)) return undefined;
   const numbers = new Float64Array(uninitialised(8 * value.length));
-  numbers.set(value as number[]);
-  return numbers;
+  for (let index = 0; index < numbers.length; index++) {
+    const item: unknown = value[index];
+    if (typeof item !== 'number') return undefined;
+    numbers[index] = item;
+  }
+  return hasNamedProperties(value) ? undefined : numbers;
 }
 
 export function listOf(numbers: Float64Array, start: number, end: number): number[] {

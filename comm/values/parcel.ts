@@ -3,6 +3,7 @@ import { bulkArray, uninitialised } from '../../system/bulk.ts';
 import { ARRAY_TYPES, INLINE_BYTES, type ArrayType, type TypedArray } from '../../system/typed-array.ts';
 import { encode, readCloned, readPacked } from './codec.ts';
 import { listOf, numbersOf } from './lists.ts';
+import { encodingOf, textOf, unitsOf } from './text.ts';
 
 export interface Parcel {
   readonly type: number;
@@ -19,6 +20,8 @@ const CLONED = BUFFER + 3;
 /** Numbers that a collective's ranks tell each other, never a user's value. */
 export const NOTICE = BUFFER + 4;
 const NUMBERS = BUFFER + 5;
+const NARROW_TEXT = BUFFER + 6;
+const WIDE_TEXT = BUFFER + 7;
 
 /** The class of a parcel's array, by its code. */
 export const STORAGE: readonly ArrayType[] = [
@@ -29,6 +32,8 @@ export const STORAGE: readonly ArrayType[] = [
   Uint8Array,
   Float64Array,
   Float64Array,
+  Uint8Array,
+  Uint8Array,
 ];
 export const ELEMENT_BYTES = STORAGE.map((Type) => Type.BYTES_PER_ELEMENT);
 
@@ -73,6 +78,9 @@ export function pack(value: unknown): Parcel {
   if (type >= 0) return { type, array: value as TypedArray };
   const numbers = numbersOf(value);
   if (numbers !== undefined) return { type: NUMBERS, array: numbers };
+  const encoding = encodingOf(value);
+  if (encoding !== undefined)
+    return { type: encoding === 'latin1' ? NARROW_TEXT : WIDE_TEXT, array: unitsOf(value as string, encoding) };
   const { bytes, cloned } = encode(value);
   return { type: cloned ? CLONED : PACKED, array: bytes };
 }
@@ -89,7 +97,8 @@ export function decode(type: number, array: TypedArray, start: number, end: numb
   if (type === NUMBER) return array[start];
   if (type === PACKED) return readPacked(array as Uint8Array, start, end);
   if (type === NUMBERS) return listOf(array as Float64Array, start, end);
-  return readCloned((array as Uint8Array).subarray(start, end));
+  if (type === CLONED) return readCloned((array as Uint8Array).subarray(start, end));
+  return textOf(array as Uint8Array, start, end, type === NARROW_TEXT ? 'latin1' : 'utf16le');
 }
 
 /** `undefined` for a value that cannot travel. */

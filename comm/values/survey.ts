@@ -1,7 +1,7 @@
 // Walks a value before it travels. Serialisers change some values silently, so this finds which one is
 // exact for it, and refuses what neither can carry.
 import { types } from 'node:util';
-import { ARRAY_TYPES } from '../../system/typed-array.ts';
+import { ARRAY_TYPES, isTypedArray } from '../../system/typed-array.ts';
 import { hasNamedProperties } from './lists.ts';
 
 /** Both serialisers recurse, and must not overflow the receiver's stack. */
@@ -11,6 +11,7 @@ const ERRORS = new Set(
     ({ name }) => name,
   ),
 );
+const PACKABLE_ARRAYS = new Set<unknown>(ARRAY_TYPES.map(({ prototype }) => prototype));
 const LEAVES = new Set([...ARRAY_TYPES, Buffer, ArrayBuffer, DataView].map(({ name }) => name));
 
 /** What a structured clone drops from an object: its class's name (`null` for none) and properties. */
@@ -19,19 +20,25 @@ export type Repair = [target: object, className: string | null, properties: Prop
 /** The last keys at each depth that MessagePack could carry. The next object there often has the same. */
 const plainKeys: string[][] = [];
 const KEYS_KNOWN = 32;
+/** msgpackr's quicker way with an object counts its keys in 16 bits. */
+const MOST_KEYS = 0xffff;
+
+/** A set of those seen costs more than the whole walk of so few. */
+const FEW_OBJECTS = 16;
 
 class Untravellable extends Error {
   path = '';
 }
 
 export class Survey {
-  /** Whether it is a tree of JSON's types and `undefined`, which MessagePack carries exactly. */
+  /** Whether it is a tree of JSON's types, `undefined`, 64-bit bigints and typed arrays: MessagePack keeps those. */
   packable = true;
   objectCount = 0;
   /** Of the long strings alone. */
   textLength = 0;
+  arrayBytes = 0;
   readonly repairs: Repair[] = [];
-  private readonly firstSeen: object[] = [];
+  private readonly firstSeen = new Array<object>(FEW_OBJECTS);
   private seen: Set<object> | undefined;
 
   constructor(value: unknown) {
@@ -53,7 +60,7 @@ export class Survey {
     } else if (typeof value === 'object') {
       if (value !== null && this.isNew(value)) this.visitObject(value, depth + 1);
     } else if (typeof value === 'bigint') {
-      this.packable = false;
+      if (BigInt.asIntN(64, value) !== value) this.packable = false;
     } else if (typeof value === 'function') {
       throw new Untravellable(value.name ? `the function ${value.name}` : 'a function');
     } else if (typeof value === 'symbol') {
@@ -68,11 +75,13 @@ export class Survey {
   }
 
   private isNew(value: object): boolean {
-    // A set costs more than the whole walk of a small value.
-    if (this.objectCount === 16) this.seen ??= new Set(this.firstSeen);
-    if (this.seen ? this.seen.has(value) : this.firstSeen.includes(value)) return (this.packable = false);
-    if (this.seen) this.seen.add(value);
-    else this.firstSeen.push(value);
+    const { firstSeen, objectCount } = this;
+    if (objectCount < FEW_OBJECTS) {
+      for (let index = 0; index < objectCount; index++) if (firstSeen[index] === value) return (this.packable = false);
+      firstSeen[objectCount] = value;
+    } else if ((this.seen ??= new Set(firstSeen)).add(value).size === objectCount) {
+      return (this.packable = false);
+    }
     this.objectCount++;
     return true;
   }
@@ -80,23 +89,28 @@ export class Survey {
   private visitObject(value: object, depth: number): void {
     if (depth > MAX_DEPTH) throw new Untravellable(`nested more than ${MAX_DEPTH} deep`);
     const prototype = Object.getPrototypeOf(value) as object | null;
-    if (prototype === Object.prototype) return this.visitProperties(value, keysOf(value), depth);
-    if (prototype === Array.prototype) return this.visitArray(value as unknown[], depth);
+    if (prototype === Object.prototype) this.visitProperties(value, depth);
+    else if (prototype === Array.prototype) this.visitArray(value as unknown[], depth);
+    else if (PACKABLE_ARRAYS.has(prototype) && isTypedArray(value)) this.arrayBytes += value.byteLength;
+    else this.visitInstance(value, prototype, depth);
+  }
+
+  private visitInstance(value: object, prototype: object | null, depth: number): void {
     this.packable = false;
     // By name, so that values from another realm pass too.
     const name = prototype === null ? null : (prototype.constructor?.name ?? '');
     if (name === null || name === 'Array' || (name === 'Object' && !Object.getPrototypeOf(prototype))) {
       if (name === null) this.repairs.push([value, null, {}]);
-      this.visitProperties(value, keysOf(value), depth);
+      this.visitProperties(value, depth);
     } else if (types.isNativeError(value) && ERRORS.has(name)) {
       const keys = Object.getOwnPropertyNames(value).filter((key) => key !== 'toString');
       this.keepProperties(value, keys, name, depth);
     } else if ((name === 'Map' && types.isMap(value)) || (name === 'Set' && types.isSet(value))) {
       this.visitArray([...value.keys()], depth, '.keys()');
       if (name === 'Map') this.visitArray([...value.values()], depth, '.values()');
-      this.keepProperties(value, keysOf(value), name, depth);
+      this.keepProperties(value, Object.keys(value), name, depth);
     } else if (name === 'Date' || name === 'RegExp') {
-      this.keepProperties(value, keysOf(value), name, depth);
+      this.keepProperties(value, Object.keys(value), name, depth);
     } else if (!LEAVES.has(name)) {
       throw new Untravellable(`an instance of ${name || 'a class'}; send its fields as a plain object`);
     }
@@ -115,49 +129,53 @@ export class Survey {
     }
     if (index < array.length || hasNamedProperties(array)) {
       this.packable = false;
-      this.visitProperties(array, Object.keys(array), depth);
+      this.visitProperties(array, depth);
     }
   }
 
   private visitKey(key: string, known: string[], index: number): void {
-    if (key === '__proto__' || key === 'toJSON' || key === 'constructor') this.packable = false;
+    if (key === '__proto__' || key === 'toJSON' || key === 'constructor' || key === 'hasOwnProperty') this.packable = false;
     this.visitText(key);
     if (this.packable && index <= known.length && index < KEYS_KNOWN) known[index] = key;
   }
 
-  private visitProperties(value: object, keys: string[], depth: number): void {
+  private visitProperties(value: object, depth: number): void {
+    refuseSymbolKeys(value);
     let key = '';
+    let index = 0;
     const known = (plainKeys[depth] ??= []);
     try {
-      for (let index = 0; index < keys.length; index++) {
-        key = keys[index];
+      for (key in value) {
+        if (!Object.prototype.hasOwnProperty.call(value, key)) continue;
         if (index >= known.length || key !== known[index]) this.visitKey(key, known, index);
         this.visit((value as Record<string, unknown>)[key], depth);
+        index++;
       }
     } catch (error) {
       throw within(`.${key}`, error);
     }
+    if (index > MOST_KEYS) this.packable = false;
   }
 
   /** A structured clone drops what was added to an instance of a built-in class. */
   private keepProperties(value: object, keys: string[], className: string, depth: number): void {
-    this.visitProperties(value, keys, depth);
+    refuseSymbolKeys(value);
     const properties: PropertyDescriptorMap = {};
     for (const key of keys) {
       const enumerable = Object.prototype.propertyIsEnumerable.call(value, key);
       properties[key] = { value: Reflect.get(value, key), enumerable, writable: true, configurable: true };
     }
+    this.visitProperties(Object.fromEntries(keys.map((key) => [key, properties[key].value])), depth);
     if (keys.length > 0 || ERRORS.has(className)) this.repairs.push([value, className, properties]);
   }
 }
 
-function keysOf(value: object): string[] {
+function refuseSymbolKeys(value: object): void {
   for (const symbol of Object.getOwnPropertySymbols(value)) {
     if (Object.prototype.propertyIsEnumerable.call(value, symbol)) {
       throw new Untravellable(`an object with the key ${symbol.toString()}`);
     }
   }
-  return Object.keys(value);
 }
 
 function within(step: string, error: unknown): unknown {

@@ -30,14 +30,16 @@ function holey(length) {
 
 const NUMBERS = [0, -0, -1, 0.1, 2 ** 31, -(2 ** 31) - 1, 2 ** 32, 2 ** 53, 1e300, 5e-324, NaN, -Infinity];
 const TEXTS = ['', 'é', '日本語', '😀', '\0', '\ud800', 'a\udc00b', '\ufeff'].flatMap((text) =>
-  [1, 12, 100].map((count) => `${text}x`.repeat(count)),
+  [1, 12, 100, 200, 3000].map((count) => `${text}x`.repeat(count)),
 );
 
 const VALUES = [
   NUMBERS,
   TEXTS,
-  [undefined, null, true, false, '', 0n, -1n, 2n ** 63n, -(2n ** 200n), [], {}, [[]], [undefined]],
+  [undefined, null, true, false, '', 0n, -1n, 2n ** 63n, 2n ** 63n - 1n, -(2n ** 63n), -(2n ** 200n), [], {}, [[]], [undefined]],
   ARRAY_TYPES.flatMap((Type) => [new Type(0), sample(Type, 9, 1).subarray(2, 7)]),
+  ARRAY_TYPES.map((Type) => ({ step: 1, part: sample(Type, 300, 1).subarray(3), none: new Type(0) })),
+  [{ bytes: Buffer.from('text') }, Object.fromEntries(range(70_000, (index) => [`k${index}`, index]))],
   [Buffer.from('text'), Buffer.alloc(0), Uint8Array.of(1, 2, 3).buffer],
   [new DataView(Uint8Array.of(1, 2, 3, 4).buffer, 1, 2)],
   [new Date(1e12 + 1), new Date(-1), /a+\/b/giu, new Set([1, '1', {}]), new Map([[{ a: 1 }, new Set()]])],
