@@ -26,7 +26,7 @@ const defaults = {
   /** Up to this many ranks, on one host or not, each sends straight to every rank that needs its part. */
   flatOnHostUpTo: 8,
   flatUpTo: 3,
-  /** From this many ranks, a small allreduce on one host goes through rank 0: 2N messages, not N². */
+  /** From this many ranks, a barrier or a small allreduce on one host goes through rank 0. */
   ledFrom: 4,
   /** Among more ranks, parts up to this size travel in bundles, in log N steps. */
   bundleUpTo: 1 * KiB,

@@ -67,8 +67,8 @@ export async function connectPeers(
   const abilities: HostAbilities = {
     mapsHeaps: !obstacles.heaps,
     copiesProcesses: !obstacles.copies,
-    isCrowded: job.hosts.filter((host) => host === job.hosts[own]).length > cards[neighbours[0]].cores,
   };
+  const isCrowded = job.hosts.filter((host) => host === job.hosts[own]).length > cards[neighbours[0]].cores;
   const sockets = cards.map(({ ipc, tcp }, rank) =>
     job.hosts[rank] === job.hosts[own] || !tcp
       ? new ZmqLane(engine, rank, ipc, undefined)
@@ -100,8 +100,8 @@ export async function connectPeers(
 
   const { progress } = engine;
   progress.polled = engine.peers.filter((peer) => peer.isPolled);
-  progress.core.setCrowded(abilities.isCrowded);
-  if (!abilities.isCrowded && !isStudied && !whyNoLibc()) progress.core.spareFrom = 0;
+  progress.core.setCrowded(isCrowded);
+  if (!isCrowded && !isStudied && !whyNoLibc()) progress.core.spareFrom = 0;
   if (rings.length > 0) {
     progress.doorbell = { setAsleep: (asleep) => rings.forEach((ring) => ring.inbound.setAsleep(asleep)) };
   }

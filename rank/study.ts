@@ -5,8 +5,7 @@ import { Communicator } from '../comm/communicator.ts';
 import type { Engine } from '../comm/engine/engine.ts';
 import { Fifo } from '../comm/engine/fifo.ts';
 import type { Call } from '../comm/engine/progress.ts';
-import type { Steps } from '../comm/engine/request.ts';
-import { ArrayOperand } from '../comm/reduction/operand.ts';
+import { watchOpening } from '../comm/reduction/workbench.ts';
 import { Kernel } from '../kernels/kernel.ts';
 import { Queue } from '../kernels/queue/queue.ts';
 import type { Job } from './control/job.ts';
@@ -43,7 +42,7 @@ export async function study(join: () => Promise<Joined>): Promise<Communicator> 
     simulated = new SimulatedRank(job, engine, clock, JSON.parse(settings!) as Settings);
     chargeOperators(clock);
     watchPolling(simulated);
-    watchLoading(simulated);
+    watchOpening(simulated.onLoading.bind(simulated));
     await simulated.start();
   }
   if (isTraced) {
@@ -122,18 +121,6 @@ function watchPolling(rank: SimulatedRank): void {
   wrap(Communicator.prototype, 'tryProbe', (call, ...args) => {
     rank.hasPolled = true;
     return call(...args);
-  });
-}
-
-/** A large reduction may wait for its kernels to load, which is no wait for a message. */
-function watchLoading(rank: SimulatedRank): void {
-  wrap(ArrayOperand.prototype, 'prepare', function* (call) {
-    rank.onLoading(1);
-    try {
-      return yield* call() as Steps<unknown>;
-    } finally {
-      rank.onLoading(-1);
-    }
   });
 }
 

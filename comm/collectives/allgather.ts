@@ -1,4 +1,4 @@
-import { all, type Steps } from '../engine/request.ts';
+import type { Steps } from '../engine/request.ts';
 import type { Team } from '../team.ts';
 import { apartFrom } from '../values/into.ts';
 import type { Parcel } from '../values/parcel.ts';
@@ -27,17 +27,7 @@ export function* allgather(call: Collective, data: unknown, options: Options | u
 
 /** Every place's parcel, for parcels that are small on all of them. */
 export function* allgatherParcels(call: Collective, team: Team, own: Parcel): Steps<Parcel[]> {
-  if (!isFlat(team)) return (yield* shareBundles(call, team, [own], () => 1)) as Parcel[];
-  const sends = call.sendToOthers(team, own);
-  const parcels: Parcel[] = [];
-  for (let place = 0; place < team.size; place++) {
-    const parcel = place === team.place ? own : call.find(team.ranks[place])?.takeParcel();
-    const received = parcel ? undefined : call.receive(team.ranks[place]);
-    if (received) yield received;
-    parcels.push(parcel ?? received!);
-  }
-  if (sends) yield* all(sends);
-  return parcels;
+  return (yield* shareBundles(call, team, [own], () => 1)) as Parcel[];
 }
 
 /** Bruck's algorithm: ⌈log N⌉ steps, each passing on all that is known so far. Gives the parts in order. */

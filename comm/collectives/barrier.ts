@@ -1,11 +1,11 @@
 import { all, type Request, type Steps } from '../engine/request.ts';
 import type { Team } from '../team.ts';
 import { NOTHING } from '../values/parcel.ts';
-import { allgatherParcels } from './allgather.ts';
 import { downTree } from './broadcast.ts';
 import { isFlat } from './bundle.ts';
 import type { Collective } from './call.ts';
 import { track } from './collect.ts';
+import { shareNotices } from './notices.ts';
 
 export function* barrier(call: Collective): Steps<void> {
   const { group } = call;
@@ -16,8 +16,8 @@ export function* barrier(call: Collective): Steps<void> {
   yield* downTree(call, group.neighbours, 0, NOTHING, undefined);
 }
 
-export function synchronise(call: Collective, team: Team): Steps<unknown> {
-  return isFlat(team) ? allgatherParcels(call, team, NOTHING) : disseminate(call, team);
+export function synchronise(call: Collective, team: Team): Steps<void> {
+  return isFlat(team) ? shareNotices(call, team, NOTHING, NOTHING) : disseminate(call, team);
 }
 
 /** ⌈log N⌉ steps, with one empty message each way in each. */

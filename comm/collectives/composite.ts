@@ -32,12 +32,7 @@ export class Composites {
     const { outer } = this;
     const call = new Collective(outer, Shape[name]);
     const met = outer.run(call, this.meet(call, terms, name !== 'map'));
-    if (name === 'map') {
-      const inner = await met;
-      const result = await runBody(name, inner, body);
-      for (const mailbox of Object.values(inner.group.mailboxes)) outer.engine.closeMailbox(mailbox);
-      return result;
-    }
+    if (name === 'map') return runBody(name, await met, body);
     const before = this.lastTurn;
     const outcome = met.then(async (inner) => (await before, runBody(name, inner, body)));
     const awaitBefore = (): unknown => before;
@@ -49,10 +44,10 @@ export class Composites {
     const { engine, peers, label } = this.outer;
     const text = terms();
     const mailboxes = isShared ? (this.mailboxes ??= openMailboxes(engine)) : openMailboxes(engine);
-    const contexts = yield* meet(call, text, mailboxes.direct.context);
+    const cards = yield* meet(call, text, [mailboxes.direct.context]);
     if (isShared && this.shared) return this.shared;
     const steps = isShared ? 'sorts and shared arrays' : 'a map';
-    const group = new Group(engine, peers, contexts, mailboxes, `the steps of ${steps} on ${label}`);
+    const group = new Group(engine, peers, cards.flat(), mailboxes, `the steps of ${steps} on ${label}`);
     const inner = { comm: this.create(group), group };
     return isShared ? (this.shared = inner) : inner;
   }

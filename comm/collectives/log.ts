@@ -12,7 +12,7 @@ export class CollectiveLog {
   /** How many collectives this rank has called. */
   private count = 0;
   private readonly group: Group;
-  private readonly recent: (Collective | undefined)[] = Array.from({ length: REMEMBERED });
+  private readonly recent = new Array<Collective | undefined>(REMEMBERED);
   /** A rank may go on past any number of calls after one that failed, while another still waits in it. */
   private failed: Map<number, Collective> | undefined;
   /** Signatures shown by ranks that are ahead of this one. */

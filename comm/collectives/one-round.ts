@@ -4,7 +4,7 @@ import type { TypedArray } from '../../system/typed-array.ts';
 import { all, type Receive, type Request, type Steps } from '../engine/request.ts';
 import { isPrefix, TERMS_BYTES, termsFor, type Reach, type Terms } from '../reduction/terms.ts';
 import { openWorkbench, workbenchIfOpen } from '../reduction/workbench.ts';
-import { shareOf, type Team } from '../team.ts';
+import { shareOf, type Share, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
 import { placeInto } from '../values/into.ts';
 import { ELEMENT_BYTES, newArray, pack, unpack, type Parcel } from '../values/parcel.ts';
@@ -12,6 +12,7 @@ import { spread } from './broadcast.ts';
 import { isFlat } from './bundle.ts';
 import type { Collective } from './call.ts';
 import { track } from './collect.ts';
+import { isLed } from './notices.ts';
 
 export function isOneRound(team: Team, byteLength: number, reach: Reach): boolean {
   const { size } = team;
@@ -31,16 +32,20 @@ export function lacksKernels(byteLength: number): boolean {
 }
 
 /** Whether rank 0 alone reduces, and then sends the result to the others. */
-export function isLed(reach: Reach, size: number): boolean {
-  return reach === 'all' && size >= tuning.ledFrom;
+export function isLedReduction(team: Team, reach: Reach): boolean {
+  return reach === 'all' && isLed(team);
 }
 
 /** How many ranks' data, from rank 0 on, a rank reduces. */
-export function termCount(reach: Reach, rank: number, size: number, root: number): number {
-  if (isLed(reach, size)) return rank === 0 ? size : 0;
-  if (reach === 'all' || reach === 'share') return size;
-  if (reach === 'root') return rank === root ? size : 0;
-  return reach === 'inclusive' ? rank + 1 : rank;
+export function termCount(team: Team, reach: Reach, rank: number, root: number): number {
+  if (isPrefix(reach)) return reach === 'inclusive' ? rank + 1 : rank;
+  const reducer = reach === 'root' ? root : isLedReduction(team, reach) ? 0 : rank;
+  return rank === reducer ? team.size : 0;
+}
+
+/** The elements of each rank's data that a rank reduces. */
+export function partFor({ size }: Team, reach: Reach, rank: number, length: number): Share {
+  return reach === 'share' ? shareOf(length, size, rank) : { start: 0, count: length };
 }
 
 /** The steps of the whole call, if one round suits it. */
@@ -66,10 +71,9 @@ function* round(
   reach: Reach,
 ): Steps<unknown> {
   const { rank: own, size, everyone } = call.group;
-  const partFor = (rank: number): TypedArray => {
-    if (reach !== 'share') return array;
-    const { start, count } = shareOf(array.length, size, rank);
-    return array.subarray(start, start + count);
+  const elementsFor = (rank: number): TypedArray => {
+    const { start, count } = partFor(everyone, reach, rank, array.length);
+    return count === array.length ? array : array.subarray(start, start + count);
   };
   call.shape |= terms.shape;
   call.length = array.length;
@@ -77,16 +81,16 @@ function* round(
   const open: Request[] = [];
   for (let step = 1; step < size; step++) {
     const rank = everyone.rankAfter(step);
-    if (own >= termCount(reach, rank, size, call.root)) continue;
-    track(open, call.send(rank, { type: terms.elementType, array: partFor(rank) }));
+    if (own >= termCount(everyone, reach, rank, call.root)) continue;
+    track(open, call.send(rank, { type: terms.elementType, array: elementsFor(rank) }));
   }
   const parts: { array: TypedArray }[] = [];
-  for (let rank = 0; rank < termCount(reach, own, size, call.root); rank++) {
+  for (let rank = 0; rank < termCount(everyone, reach, own, call.root); rank++) {
     const received = rank === own ? undefined : call.receive(rank);
     if (received) track(open, received);
-    parts.push(received ?? { array: partFor(own) });
+    parts.push(received ?? { array: elementsFor(own) });
   }
-  const isFollower = isLed(reach, size) && own > 0;
+  const isFollower = isLedReduction(everyone, reach) && own > 0;
   let total: Parcel | undefined = isFollower ? call.receive(0) : undefined;
   if (isFollower) track(open, total as Receive);
   if (lacksKernels(array.byteLength)) yield* openWorkbench();
@@ -95,7 +99,7 @@ function* round(
     for (const [place, part] of parts.entries()) terms.set(place, part.array, 0);
     total = { type: terms.elementType, array: newArray(terms.elementType, parts[0].array.length) };
     terms.fold(parts.length, total.array.length, reach, total.array);
-    if (isLed(reach, size)) yield* spread(call, everyone, 0, total, undefined);
+    if (isLedReduction(everyone, reach)) yield* spread(call, everyone, 0, total, undefined);
   }
   call.end();
   const result = total && { type: terms.type, array: total.array };

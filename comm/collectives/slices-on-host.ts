@@ -5,7 +5,6 @@ import { heapOffset } from '../../system/alloc.ts';
 import { copyMemory } from '../../system/copy.ts';
 import { takeRange } from '../../system/heap.ts';
 import { addressOf } from '../../system/mapping.ts';
-import type { TypedArray } from '../../system/typed-array.ts';
 import type { Group } from '../group.ts';
 import { RESTING_BYTES } from '../lanes/resting.ts';
 import { Fold } from '../reduction/fold.ts';
@@ -13,7 +12,8 @@ import type { Region } from '../reduction/region.ts';
 import type { Workbench } from '../reduction/workbench.ts';
 import { startOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
-import { ELEMENT_BYTES, NOTICE, type Parcel } from '../values/parcel.ts';
+import { copyInto, ELEMENT_BYTES } from '../values/parcel.ts';
+import { newNotice } from './notices.ts';
 import { hears, type Plan } from './plan.ts';
 
 /** A rank's notice: offsets in its heap, or -1 for what lies elsewhere, and the shelf of its first round. */
@@ -31,9 +31,9 @@ const SLOT_GAP = 320;
 const idle: HostSlices[] = [];
 
 export class HostSlices {
-  readonly notice: Parcel = { type: NOTICE, array: new Float64Array(NOTICE_LENGTH) };
-  /** Every place's notice. */
-  private readonly notices: number[] = [];
+  readonly notice = newNotice(NOTICE_LENGTH);
+  /** Every place's. */
+  notices = newNotice(0);
   private readonly bench: Workbench;
   private stage = -1;
   /** Where the last call stopped using the stage. */
@@ -45,8 +45,6 @@ export class HostSlices {
   private shelfBytes = 0;
   private roundBytes = 0;
   private round = 0;
-  /** Whether every rank has a heap to work in, and room there. */
-  isPossible = true;
   private isStaged = false;
 
   private constructor(bench: Workbench) {
@@ -63,24 +61,22 @@ export class HostSlices {
     return slices;
   }
 
-  /** Takes in a place's notice, which lies in `array` from `at`. */
-  hear(place: number, array: TypedArray, at: number): void {
-    const { notices } = this;
-    const first = place * NOTICE_LENGTH;
-    for (let index = 0; index < NOTICE_LENGTH; index++) notices[first + index] = array[at + index] as number;
-    if (notices[first + STAGE] < 0) this.isPossible = false;
-    if (notices[first + INPUT] < 0 || notices[first + OUTPUT] < 0) this.isStaged = true;
+  /** Reads the notices. False if a rank has no heap to work in, or no room there. */
+  agree(): boolean {
+    const { size } = this.team;
+    for (let place = 0; place < size; place++) {
+      if (this.noticeOf(place, STAGE) < 0) return false;
+      this.isStaged ||= this.noticeOf(place, INPUT) < 0 || this.noticeOf(place, OUTPUT) < 0;
+    }
+    if (!this.isStaged) this.roundBytes = wholeLines(tuning.roundBytes / size);
+    if (this.group.engine.onDirectCopy) this.report();
+    return true;
   }
 
   /** Does all that it can once every rank has ended the step before. False if nothing is left. */
   step(): boolean {
     const { round, team } = this;
-    if (round === 0) {
-      if (!this.isStaged) this.roundBytes = wholeLines(tuning.roundBytes / team.size);
-      if (this.group.engine.onDirectCopy) this.report();
-    } else if (this.noticeOf(team.place, OUTPUT) < 0) {
-      this.copyParts(round - 1, OUTPUT);
-    }
+    if (round > 0 && this.noticeOf(team.place, OUTPUT) < 0) this.copyParts(round - 1, OUTPUT);
     if (this.bytesIn(round, 0) === 0) return false;
     this.fold(round);
     if (this.noticeOf(team.place, INPUT) < 0) this.copyParts(round + 1, INPUT);
@@ -108,15 +104,16 @@ export class HostSlices {
     this.roundBytes = this.slotBytes = wholeLines(Math.min(most, this.startOf(1)));
     this.shelfBytes = 2 * size * (this.slotBytes + SLOT_GAP);
     this.round = 0;
-    this.isPossible = most > 0;
     this.isStaged = false;
     const { array } = this.notice;
     array[INPUT] = heapOffset(input);
     array[OUTPUT] = output === undefined || reach === 'share' ? 0 : heapOffset(output);
-    array[STAGE] = this.stage;
+    array[STAGE] = most > 0 ? this.stage : -1;
     array[FIRST_SHELF] = Math.ceil(this.stageUsed / this.shelfBytes);
-    this.hear(place, array, 0);
-    if (array[INPUT] < 0 && this.isPossible) this.copyParts(0, INPUT);
+    if (this.notices.array.length !== size * NOTICE_LENGTH) this.notices = newNotice(size * NOTICE_LENGTH);
+    if (array[INPUT] >= 0 || array[STAGE] < 0) return;
+    copyInto(this.notices.array, array, place * NOTICE_LENGTH);
+    this.copyParts(0, INPUT);
   }
 
   /** Copies the other places' parts of a round from this rank's input to its stage, or from there to its output. */
@@ -145,7 +142,9 @@ export class HostSlices {
       const isHeard = hears(plan, place, own);
       if (place === own) {
         inputs[place] = bench.own(plan.input, skipped);
-        outputs[place] = isHeard ? bench.own(plan.output!, plan.reach === 'share' ? done : skipped) : undefined;
+        outputs[place] = isHeard
+          ? bench.own(plan.output!, plan.reach === 'share' ? done : skipped)
+          : undefined;
       } else {
         inputs[place] = this.regionOf(place, round, INPUT, skipped);
         outputs[place] = isHeard ? this.regionOf(place, round, OUTPUT, skipped) : undefined;
@@ -172,7 +171,7 @@ export class HostSlices {
   }
 
   private noticeOf(place: number, what: number): number {
-    return this.notices[place * NOTICE_LENGTH + what];
+    return this.notices.array[place * NOTICE_LENGTH + what] as number;
   }
 
   /** The byte at which a place's slice starts. */

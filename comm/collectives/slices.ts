@@ -10,11 +10,10 @@ import { isPrefix, type Reach } from '../reduction/terms.ts';
 import { openWorkbench, workbenchIfOpen, type Workbench } from '../reduction/workbench.ts';
 import { shareOf, type Team } from '../team.ts';
 import { tuning } from '../tuning.ts';
-import { ELEMENT_BYTES, NOTHING } from '../values/parcel.ts';
-import { allgatherParcels } from './allgather.ts';
+import { ELEMENT_BYTES } from '../values/parcel.ts';
 import { synchronise } from './barrier.ts';
-import { isFlat } from './bundle.ts';
 import type { Collective } from './call.ts';
+import { shareNotices } from './notices.ts';
 import { hears, type Plan } from './plan.ts';
 import { HostSlices } from './slices-on-host.ts';
 
@@ -52,36 +51,23 @@ export function* reduceSlices(call: Collective, team: Team, plan: Plan): Steps<T
   if (!team.sharesMemory || !call.group.peers[team.rankAfter(1)].memory!.mapsHeap)
     return yield* byMessages(call, team, bench, plan);
   const slices = HostSlices.begin(bench, call.group, team, plan);
-  if (!isFlat(team)) {
-    const notices = yield* allgatherParcels(call, team, slices.notice);
-    for (const [place, { array }] of notices.entries()) slices.hear(place, array, 0);
-  }
-  // Among a few ranks, this is `allgatherParcels` spelt out: its generator would cost as much as the messages.
-  for (let parcel = slices.notice; ; parcel = NOTHING) {
-    if (isFlat(team)) {
-      const sends = call.sendToOthers(team, parcel);
-      for (let place = 0; place < team.size; place++) {
-        if (place === team.place) continue;
-        const link = call.find(team.ranks[place]);
-        const received = link ? undefined : call.receive(team.ranks[place]);
-        if (received) yield received;
-        if (parcel !== NOTHING) slices.hear(place, link ? link.elements : received!.array, link ? link.start : 0);
-        link?.drop();
-      }
-      if (sends) yield* all(sends);
-    } else if (parcel === NOTHING) {
-      yield* synchronise(call, team);
-    }
-    if (!slices.isPossible || !slices.step()) break;
+  yield* shareNotices(call, team, slices.notice, slices.notices);
+  const isPossible = slices.agree();
+  while (isPossible && slices.step()) {
     if (slices.isTurnDue) yield* until(setImmediate());
+    yield* synchronise(call, team);
   }
-  const { isPossible } = slices;
   slices.end();
   return isPossible ? plan.output : yield* byMessages(call, team, bench, plan);
 }
 
 /** Pairwise messages, N − 1 each way and then as many back, in rounds that bound the scratch memory. */
-function* byMessages(call: Collective, team: Team, bench: Workbench, plan: Plan): Steps<TypedArray | undefined> {
+function* byMessages(
+  call: Collective,
+  team: Team,
+  bench: Workbench,
+  plan: Plan,
+): Steps<TypedArray | undefined> {
   const { code, type, reach, input, output } = plan;
   const { length } = input;
   const { size, place: own, ranks } = team;

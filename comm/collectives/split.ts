@@ -4,26 +4,36 @@ import { pack, unpack } from '../values/parcel.ts';
 import { show } from '../values/show.ts';
 import { allgatherParcels } from './allgather.ts';
 import type { Collective } from './call.ts';
+import { newNotice, shareNotices } from './notices.ts';
 
 /** The longest that a communicator's name in messages grows, however often it was split. */
 const LABEL_LENGTH = 200;
 
-/** Every rank's card. `terms` are the call's arguments as text, on which all ranks must agree. */
-export function* meet<T>(call: Collective, terms: string, card: T): Steps<T[]> {
+/** Every rank's numbers. `terms` are the call's arguments as text, on which all ranks must agree. */
+export function* meet(call: Collective, terms: string, own: readonly number[]): Steps<number[][]> {
   const { everyone, peers, log } = call.group;
+  const notice = newNotice(own.length + 1);
+  const notices = newNotice(everyone.size * notice.array.length);
+  for (let index = 0; index < own.length; index++) notice.array[index] = own[index];
+  const checksum = (notice.array[own.length] = checksumOf(terms));
   call.begin();
-  const parcels = yield* allgatherParcels(call, everyone, pack([terms, card]));
+  yield* shareNotices(call, everyone, notice, notices);
+  const cards: number[][] = [];
+  for (let rank = 0, at = 0; rank < everyone.size; rank++) {
+    cards.push(own.map(() => notices.array[at++] as number));
+    if (notices.array[at++] === checksum) continue;
+    const theirs = unpack((yield* allgatherParcels(call, everyone, pack(terms)))[rank]) as string;
+    log.failMismatch(call.sequence, `${call.name}(${terms})`, peers[rank].rank, `${call.name}(${theirs})`);
+  }
   call.end();
-  return parcels.map((parcel, rank) => {
-    const [theirTerms, theirCard] = unpack(parcel) as [string, T];
-    if (theirTerms === terms) return theirCard;
-    return log.failMismatch(
-      call.sequence,
-      `${call.name}(${terms})`,
-      peers[rank].rank,
-      `${call.name}(${theirTerms})`,
-    );
-  });
+  return cards;
+}
+
+/** FNV-1a. node:zlib has a checksum, but takes 3 ms to load. */
+function checksumOf(text: string): number {
+  let sum = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) sum = Math.imul(sum ^ text.charCodeAt(index), 0x01000193);
+  return sum;
 }
 
 export interface Choice {

@@ -1,7 +1,16 @@
 // Matching, ordering and flow control, written once above all the lanes.
 import { misfit } from '../values/into.ts';
 import { privateCopy, type Parcel } from '../values/parcel.ts';
-import { Kind, Lease, messageLength, messageType, UNSIGNED, WHOLE_BYTES, type Frame, type Signature } from './frame.ts';
+import {
+  Kind,
+  Lease,
+  messageLength,
+  messageType,
+  UNSIGNED,
+  WHOLE_BYTES,
+  type Frame,
+  type Signature,
+} from './frame.ts';
 import { Incoming } from './incoming.ts';
 import { Mailbox } from './mailbox.ts';
 import { isSmall, Outgoing } from './outgoing.ts';
@@ -25,7 +34,10 @@ export class Engine {
   readonly progress = new Progress();
   /** Told of bytes that go to a world rank through shared memory, with no frame of their own. */
   onDirectCopy: ((dest: number, byteLength: number) => void) | undefined = undefined;
-  private readonly mailboxes = new Map<number, Mailbox>();
+  /** A communicator needs no call to free it: its mailboxes last while it is in use, or they hold messages. */
+  private readonly mailboxes = new Map<number, WeakRef<Mailbox>>();
+  private readonly withMessages = new Set<Mailbox>();
+  private readonly collected = new FinalizationRegistry<number>((context) => this.mailboxes.delete(context));
   private nextContext = 0;
 
   constructor(job: Surroundings) {
@@ -39,17 +51,14 @@ export class Engine {
 
   openMailbox(): Mailbox {
     const mailbox = new Mailbox(this.nextContext++);
-    this.mailboxes.set(mailbox.context, mailbox);
+    this.mailboxes.set(mailbox.context, new WeakRef(mailbox));
+    this.collected.register(mailbox, mailbox.context);
     return mailbox;
-  }
-
-  closeMailbox(mailbox: Mailbox): void {
-    this.mailboxes.delete(mailbox.context);
   }
 
   /** The mistakes that messages which nobody took reveal. */
   findMistakes(): string[] {
-    return [...this.mailboxes.values()].flatMap((mailbox) => mailbox.findMistake?.() ?? []);
+    return [...this.withMessages].flatMap((mailbox) => mailbox.findMistake?.() ?? []);
   }
 
   /** The parcel's array must stay unchanged until the request is done. */
@@ -70,6 +79,7 @@ export class Engine {
       mailbox.receives.add(receive);
     } else if (this.admits(receive, message)) {
       mailbox.messages.remove(message);
+      if (mailbox.messages.size === 0) this.withMessages.delete(mailbox);
       this.accept(receive, message);
     }
     return receive;
@@ -94,7 +104,7 @@ export class Engine {
     // An offer may have ended while a frame about it was on its way.
     switch (frame.kind) {
       case Kind.Offer:
-        frame.offer = new Incoming(peer, frame.payload as Float64Array);
+        frame.offer = new Incoming(peer, frame.payload as Float64Array, this.progress.core);
         return this.match(frame);
       case Kind.Chunk:
         // Only an empty message can end before its chunk comes.
@@ -113,15 +123,13 @@ export class Engine {
         while (peer.starved.first?.feed()) peer.starved.shift();
         return;
       case Kind.Check:
-        return this.mailboxes.get(frame.context)?.onCheck?.(frame);
+        return this.mailboxes.get(frame.context)?.deref()?.onCheck?.(frame);
     }
   }
 
   private match(message: Frame): void {
-    const mailbox = this.mailboxes.get(message.context);
-    if (mailbox === undefined) {
-      return this.job.fail(1, `rank ${message.source} sent a message for a call that had ended`);
-    }
+    const mailbox = this.mailboxes.get(message.context)?.deref();
+    if (mailbox === undefined) return this.discard(message);
     for (let receive; (receive = mailbox.receives.find(message.source, message.tag));) {
       mailbox.receives.remove(receive);
       if (this.admits(receive, message)) return this.accept(receive, message);
@@ -131,8 +139,19 @@ export class Engine {
       message.lease = Lease.Shared;
     }
     mailbox.messages.add(message);
+    if (mailbox.messages.size === 1) this.withMessages.add(mailbox);
     if (mailbox.probes.size > 0) for (const probe of mailbox.probes) probe.reach(State.Done);
     mailbox.onUnexpected?.(message);
+  }
+
+  /** Nothing can receive a message for a communicator that the program has dropped. */
+  private discard({ source, shape, offer, payload }: Frame): void {
+    if (shape !== UNSIGNED.shape)
+      this.job.fail(
+        1,
+        `rank ${source} called a collective on a communicator that rank ${this.job.rank} has dropped`,
+      );
+    if (offer === undefined) this.peers[source].repay(payload.byteLength + FRAME_COST);
   }
 
   /** Fails a user's receive whose `into` cannot take the message. */

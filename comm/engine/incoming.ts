@@ -1,6 +1,7 @@
 // The receiving own of an offered message.
 import { tuning } from '../tuning.ts';
 import { ELEMENT_BYTES, newArray, privateCopy, BYTES, STORAGE } from '../values/parcel.ts';
+import type { Core } from './core.ts';
 import { Kind, Lease, type Frame } from './frame.ts';
 import { receiversPart } from './outgoing.ts';
 import type { Peer } from './peer.ts';
@@ -10,6 +11,7 @@ export class Incoming {
   readonly type: number;
   readonly length: number;
   private readonly peer: Peer;
+  private readonly core: Core;
   private readonly id: number;
   private readonly byteLength: number;
   /** Where the array is in the sender's memory, or 0 when it comes in chunks. */
@@ -24,7 +26,8 @@ export class Incoming {
   private targetAddress = 0;
   private isReleased = false;
 
-  constructor(peer: Peer, offer: Float64Array) {
+  constructor(peer: Peer, offer: Float64Array, core: Core) {
+    this.core = core;
     this.peer = peer;
     this.id = offer[0];
     this.type = offer[1];
@@ -121,7 +124,7 @@ export class Incoming {
     const byteLength = Math.min(this.byteLength - start, tuning.roundBytes);
     this.arrivedBytes += byteLength;
     // A peer that has a message of this rank to copy is not idle.
-    const isAlone = memory.isCrowded || this.peer.outgoing.size > 0;
+    const isAlone = this.core.isCrowded || this.peer.outgoing.size > 0;
     if (isAlone || byteLength < tuning.helpFrom || this.targetLocation === 0) {
       memory.read(this.targetAddress, this.location, start, byteLength);
       return this.endRound();

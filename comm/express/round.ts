@@ -4,7 +4,8 @@
 import { isAllocated } from '../../system/alloc.ts';
 import type { TypedArray } from '../../system/typed-array.ts';
 import type { Collective } from '../collectives/call.ts';
-import { isLed, isOneRound, lacksKernels, termCount } from '../collectives/one-round.ts';
+import { isLed } from '../collectives/notices.ts';
+import { isLedReduction, isOneRound, lacksKernels, partFor, termCount } from '../collectives/one-round.ts';
 import type { Options } from '../collectives/options.ts';
 import { sourceIn } from '../collectives/permute.ts';
 import { permutationCode } from '../collectives/signature.ts';
@@ -52,14 +53,24 @@ export class Round {
     this.links = group.links as Link[];
     this.rank = rank;
     this.size = size;
-    this.others = Array.from({ length: size - 1 }, (_, step) => (rank + step + 1) % size);
+    this.others = group.peers.slice(1).map((_, step) => (rank + step + 1) % size);
   }
 
   barrier(call: Collective): Outcome {
     if (!this.admits(call, undefined) || !this.begins(call, 0, NOTHING.array)) return undefined;
-    this.postToOthers(call, NOTHING);
-    if (!this.findsOthers(call)) return undefined;
-    for (const rank of this.others) this.links[rank].drop();
+    const { links, others } = this;
+    const hasLeader = isLed(this.group.everyone);
+    if (hasLeader && this.rank > 0) {
+      this.post(call, 0, NOTHING.type, NOTHING.array, 0, 0);
+      if (!call.find(0)) return undefined;
+      links[0].drop();
+    } else {
+      call.hasSent = !hasLeader;
+      if (!hasLeader) this.postToOthers(call, NOTHING);
+      if (!this.findsOthers(call)) return undefined;
+      if (hasLeader) this.postToOthers(call, NOTHING);
+      for (let index = 0; index < others.length; index++) links[others[index]].drop();
+    }
     return this.progress.settle(undefined);
   }
 
@@ -123,22 +134,22 @@ export class Round {
 
   reduce(call: Collective, data: unknown, op: unknown, options: Options | undefined, reach: Reach): Outcome {
     if (!(reach === 'root' ? this.admitsRooted(call, options) : this.admits(call, options))) return undefined;
-    const { rank: own, size, links, others } = this;
+    const { rank: own, links, others } = this;
+    const { everyone } = this.group;
     const terms = termsFor(data, op);
-    const isCut = reach === 'share';
-    if (terms === undefined || (isCut && terms.type === NUMBER)) return undefined;
+    if (terms === undefined || (reach === 'share' && terms.type === NUMBER)) return undefined;
     const { type, elementType } = terms;
     const array = type === NUMBER ? terms.hold(data as number) : (data as TypedArray);
     const { length } = array;
     const byteLength = length * ELEMENT_BYTES[type];
-    if (!isOneRound(this.group.everyone, byteLength, reach))
+    if (!isOneRound(everyone, byteLength, reach))
       return reduceInSlices(call, terms, array, options?.into, reach);
     if (lacksKernels(byteLength)) return undefined;
-    const ownTerms = termCount(reach, own, size, call.root);
-    const isLeading = isLed(reach, size) && own === 0;
-    const isFollowing = isLed(reach, size) && own > 0;
+    const ownTerms = termCount(everyone, reach, own, call.root);
+    const isLeading = isLedReduction(everyone, reach) && own === 0;
+    const isFollowing = isLedReduction(everyone, reach) && own > 0;
     const into = ownTerms === 0 && !isFollowing ? undefined : options?.into;
-    const { start, count } = shareOf(length, isCut ? size : 1, isCut ? own : 0);
+    const { start, count } = partFor(everyone, reach, own, length);
     if (!takes(into, type, count) || !this.canPost(byteLength)) return undefined;
     call.shape |= terms.shape;
     call.length = length;
@@ -146,8 +157,8 @@ export class Round {
     call.hasSent = !isLeading;
     for (let index = 0; index < others.length; index++) {
       const rank = others[index];
-      if (own >= termCount(reach, rank, size, call.root)) continue;
-      const part = shareOf(length, isCut ? size : 1, isCut ? rank : 0);
+      if (own >= termCount(everyone, reach, rank, call.root)) continue;
+      const part = partFor(everyone, reach, rank, length);
       this.post(call, rank, elementType, array, part.start, part.count);
     }
     if (ownTerms === 0 && !isFollowing) return this.progress.settle(undefined);

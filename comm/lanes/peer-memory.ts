@@ -11,15 +11,12 @@ import type { RingLane } from './ring.ts';
 export interface HostAbilities {
   mapsHeaps: boolean;
   copiesProcesses: boolean;
-  /** Whether the host has more ranks than cores. */
-  isCrowded: boolean;
 }
 
 /** How long the launcher gets to report a dead peer, before this rank reports the failed copy. */
 const GRACE_MS = 3000;
 
 export class PeerMemory {
-  readonly isCrowded: boolean;
   readonly mapsHeap: boolean;
   /** Where its heap lies in this process. */
   readonly heapAddress: number;
@@ -37,7 +34,6 @@ export class PeerMemory {
     fail: (message: string) => never,
   ) {
     this.host = host;
-    this.isCrowded = host.isCrowded;
     this.mapsHeap = host.mapsHeaps;
     this.pid = pid;
     this.heapAddress = heapAddress;

@@ -130,7 +130,10 @@ export class RingLane implements Lane {
 
   send(envelope: Envelope, payload: TypedArray, held: boolean): void {
     if (this.retry === undefined && this.write(envelope, payload, 0, payload.length)) return;
-    this.backlog.push([Object.assign(new Envelope(), envelope), held ? payload : copyOf(envelope.type, payload)]);
+    this.backlog.push([
+      Object.assign(new Envelope(), envelope),
+      held ? payload : copyOf(envelope.type, payload),
+    ]);
     this.retry ??= setInterval(() => this.flush(), 1).unref();
   }
 

@@ -26,10 +26,14 @@ const COPIED_BYTES = 128;
 /** zeromq gives a message longer than this an allocation of its own. */
 const BATCH_BYTES = 8192;
 
+/** A whole frame's copy costs less than hearing that the payload is no longer needed. One chunk needs no copy. */
+const WITHIN_HOST = { wholeBytes: 512 * KiB, chunkBytes: 16 * MiB, windowBytes: 32 * MiB };
+/** Encrypting, sending and decrypting overlap only from one frame to the next. */
+const BETWEEN_HOSTS = { wholeBytes: 128 * KiB, chunkBytes: 128 * KiB, windowBytes: 16 * MiB };
+
 const reused = new ArrayBuffer(COPIED_BYTES);
 
 export class ZmqLane implements Lane {
-  /** Up to here, copying the payload costs less than hearing that it is no longer needed. */
   readonly wholeBytes: number;
   readonly chunkBytes: number;
   readonly windowBytes: number;
@@ -46,11 +50,9 @@ export class ZmqLane implements Lane {
     this.rank = rank;
     this.endpoint = endpoint;
     this.keys = keys;
-    // Encrypting, sending and decrypting overlap only from one frame to the next. Without that, one chunk is best:
-    // it becomes the receiver's array.
-    this.chunkBytes = keys ? 128 * KiB : 16 * MiB;
-    this.wholeBytes = keys ? 128 * KiB : 512 * KiB;
-    this.windowBytes = keys ? 16 * MiB : 32 * MiB;
+    const { job } = engine;
+    const sizes = job.hosts[rank] === job.hosts[job.rank] ? WITHIN_HOST : BETWEEN_HOSTS;
+    ({ wholeBytes: this.wholeBytes, chunkBytes: this.chunkBytes, windowBytes: this.windowBytes } = sizes);
   }
 
   isCongested(): boolean {

@@ -43,7 +43,8 @@ export class Fold {
     }
     // Two inputs within reach need no slot, and with one output nothing has to stay in cache at all.
     const { inputs } = this;
-    const isDirect = isTotal && first && inputs.length === 2 && Math.max(inputs[0].site, inputs[1].site) <= this.furthest;
+    const isDirect =
+      isTotal && first && inputs.length === 2 && Math.max(inputs[0].site, inputs[1].site) <= this.furthest;
     const blockBytes = isDirect && outputCount === 1 ? byteLength : BLOCK_BYTES;
     for (this.at = 0; this.at < byteLength; this.at += blockBytes) {
       this.byteLength = Math.min(blockBytes, byteLength - this.at);
@@ -80,7 +81,9 @@ export class Fold {
       const output = outputs[place];
       // The input is read before its output, which may be the same elements, is written.
       const upTo =
-        !isExclusive && output && output.site <= this.furthest ? output.offset + at : this.bench.slot(place & 1);
+        !isExclusive && output && output.site <= this.furthest
+          ? output.offset + at
+          : this.bench.slot(place & 1);
       if (!isExclusive || place + 1 < inputs.length) {
         this.loop(upTo, before, this.load(place, place & 1), byteLength / this.elementBytes);
       }

@@ -14,7 +14,7 @@ import {
   OPERATORS,
   type ElementLoop,
 } from './operators.ts';
-import { workbenchIfOpen } from './workbench.ts';
+import { startOpening, workbenchIfOpen } from './workbench.ts';
 
 /** A rank's result: of all the terms, of those up to its own or before it, or its share of all. */
 export type Reach = 'all' | 'root' | 'inclusive' | 'exclusive' | 'share';
@@ -27,6 +27,8 @@ export function isPrefix(reach: Reach): boolean {
 export const TERMS_BYTES = 2 * WHOLE_BYTES;
 /** From this size a kernel, if one is at hand, repays finding the arrays' addresses. */
 const KERNEL_FROM = 4096;
+/** A plain loop takes as long for this many elements as the kernels take to load. */
+let elementsUntilKernels = 2e7;
 
 const scratchBuffer = new ArrayBuffer(TERMS_BYTES);
 const made: (Terms | undefined)[][] = OPERATORS.map(() => STORAGE.map(() => undefined));
@@ -96,6 +98,7 @@ export class Terms {
     this.length = length;
     const isLong = length * ELEMENT_BYTES[this.type] >= KERNEL_FROM;
     if (isLong) this.kernel ??= workbenchIfOpen()?.elementLoop(this.code, this.elementType);
+    if (isLong && !this.kernel && (elementsUntilKernels -= count * length) < 0) void startOpening();
     this.loop = (isLong ? this.kernel : undefined) ?? this.plainLoop;
     this.isPrefix = isPrefix(reach);
     if (count > 1) this.combine(0, count, output, 0);

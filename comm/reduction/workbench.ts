@@ -15,7 +15,7 @@ import { elementLoop, OPERATORS, type ElementLoop, type ElementOperator } from '
 import { AddressedRegion, Site, ViewedRegion, type Region } from './region.ts';
 
 /** Blocks stay in a core's own cache, and are long enough to repay the JavaScript between them. */
-export const BLOCK_BYTES = 64 * 1024;
+export const BLOCK_BYTES = 128 * 1024;
 /** One for each level of the tree. The odd spacing keeps slots from sharing cache sets. */
 const SLOTS = 20;
 const SLOT_BYTES = BLOCK_BYTES + 1088;
@@ -95,13 +95,27 @@ export class Workbench {
 
 let bench: Workbench | undefined;
 let opening: Promise<Workbench> | undefined;
+let onWait: ((change: 1 | -1) => void) | undefined;
 
 export function workbenchIfOpen(): Workbench | undefined {
   return bench;
 }
 
+/** `listener` is told as each call begins and ends a wait for the kernels, which is no wait for a message. */
+export function watchOpening(listener: (change: 1 | -1) => void): void {
+  onWait = listener;
+}
+
 export function* openWorkbench(): Steps<Workbench> {
-  return (bench ??= yield* until((opening ??= createWorkbench())));
+  if (bench) return bench;
+  onWait?.(1);
+  const opened = yield* until(startOpening());
+  onWait?.(-1);
+  return opened;
+}
+
+export function startOpening(): Promise<Workbench> {
+  return (opening ??= createWorkbench().then((created) => (bench = created)));
 }
 
 async function createWorkbench(): Promise<Workbench> {

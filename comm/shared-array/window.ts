@@ -2,6 +2,7 @@
 // directly. For any other, its owner serves requests, even after its own program has ended.
 import { alloc, heapOffset, pin } from '../../system/alloc.ts';
 import type { ArrayType, TypedArray } from '../../system/typed-array.ts';
+import { allgatherParcels } from '../collectives/allgather.ts';
 import { synchronise } from '../collectives/barrier.ts';
 import type { Collective } from '../collectives/call.ts';
 import { isOneWay } from '../collectives/signature.ts';
@@ -24,12 +25,8 @@ export interface Exposed<T extends TypedArray> {
   readonly parts: readonly (T | undefined)[];
 }
 
-interface Card {
-  requests: number;
-  location: number;
-  /** The arrays that the rank's program can no longer use. */
-  dropped: number[];
-}
+/** Other ranks may use an array long after this one has dropped its communicator. */
+const serving = new Set<Window>();
 
 export class Window {
   private readonly group: Group;
@@ -39,6 +36,7 @@ export class Window {
   private contexts: number[] = [];
   /** This rank's parts, each with the number of ranks that may still use its array. */
   private readonly served = new Map<number, { local: TypedArray; users: number }>();
+  /** The arrays that this rank's program can no longer use. */
   private readonly dropped: number[] = [];
   private readonly registry = new FinalizationRegistry<number>((id) => this.dropped.push(id));
   private readonly openWrites = new Set<Promise<unknown>>();
@@ -46,6 +44,7 @@ export class Window {
 
   constructor(group: Group) {
     this.group = group;
+    serving.add(this);
     this.requests = group.engine.openMailbox();
     this.replies = group.engine.openMailbox();
     this.requests.onUnexpected = (request) => queueMicrotask(() => this.serve(request));
@@ -58,21 +57,19 @@ export class Window {
     layout: Layout,
     terms: string,
   ): Steps<Exposed<T>> {
-    const { rank: own, peers } = this.group;
+    const { rank: own, peers, everyone } = this.group;
     const id = call.sequence;
     const local = pin(alloc(Type, layout.countBefore(own, layout.length)));
     this.served.set(id, { local, users: peers.length });
-    const card = {
-      requests: this.requests.context,
-      location: -heapOffset(local),
-      dropped: this.dropped.splice(0),
-    };
-    const cards = yield* meet<Card>(call, terms, card);
-    this.contexts = cards.map(({ requests }) => requests);
-    for (const dropped of cards.flatMap(({ dropped }) => dropped)) {
-      if (--this.served.get(dropped)!.users === 0) this.served.delete(dropped);
+    const dropped = Float64Array.from(this.dropped.splice(0));
+    const cards = yield* meet(call, terms, [this.requests.context, -heapOffset(local), dropped.length]);
+    this.contexts = cards.map(([requests]) => requests);
+    if (cards.some(([, , count]) => count > 0)) {
+      for (const { array } of yield* allgatherParcels(call, everyone, pack(dropped)))
+        for (const each of array as Float64Array)
+          if (--this.served.get(each)!.users === 0) this.served.delete(each);
     }
-    const parts = cards.map(({ location }, rank) => {
+    const parts = cards.map(([, location], rank) => {
       const { memory } = peers[rank];
       const byteLength = layout.countBefore(rank, layout.length) * Type.BYTES_PER_ELEMENT;
       if (rank === own) return local;

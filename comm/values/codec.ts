@@ -26,7 +26,11 @@ export function encode(value: unknown): { bytes: Uint8Array; cloned: boolean } {
 
 /** msgpackr's own `subarray` of a Buffer would take a tenth of a small message's time. */
 function packWith(packr: Packr, value: unknown): Uint8Array {
-  const packed = packr.pack(value, REUSE_BUFFER_MODE) as Buffer & { start: number; end: number; dataView: DataView };
+  const packed = packr.pack(value, REUSE_BUFFER_MODE) as Buffer & {
+    start: number;
+    end: number;
+    dataView: DataView;
+  };
   return new Uint8Array(packed.dataView.buffer, packed.start, packed.end - packed.start);
 }
 

@@ -80,7 +80,10 @@ export function pack(value: unknown): Parcel {
   if (numbers !== undefined) return { type: NUMBERS, array: numbers };
   const encoding = encodingOf(value);
   if (encoding !== undefined)
-    return { type: encoding === 'latin1' ? NARROW_TEXT : WIDE_TEXT, array: unitsOf(value as string, encoding) };
+    return {
+      type: encoding === 'latin1' ? NARROW_TEXT : WIDE_TEXT,
+      array: unitsOf(value as string, encoding),
+    };
   const { bytes, cloned } = encode(value);
   return { type: cloned ? CLONED : PACKED, array: bytes };
 }

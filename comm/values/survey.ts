@@ -77,7 +77,8 @@ export class Survey {
   private isNew(value: object): boolean {
     const { firstSeen, objectCount } = this;
     if (objectCount < FEW_OBJECTS) {
-      for (let index = 0; index < objectCount; index++) if (firstSeen[index] === value) return (this.packable = false);
+      for (let index = 0; index < objectCount; index++)
+        if (firstSeen[index] === value) return (this.packable = false);
       firstSeen[objectCount] = value;
     } else if ((this.seen ??= new Set(firstSeen)).add(value).size === objectCount) {
       return (this.packable = false);
@@ -134,7 +135,8 @@ export class Survey {
   }
 
   private visitKey(key: string, known: string[], index: number): void {
-    if (key === '__proto__' || key === 'toJSON' || key === 'constructor' || key === 'hasOwnProperty') this.packable = false;
+    if (key === '__proto__' || key === 'toJSON' || key === 'constructor' || key === 'hasOwnProperty')
+      this.packable = false;
     this.visitText(key);
     if (this.packable && index <= known.length && index < KEYS_KNOWN) known[index] = key;
   }

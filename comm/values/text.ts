@@ -19,6 +19,11 @@ export function unitsOf(text: string, encoding: Encoding): Uint8Array {
   return bytes;
 }
 
-export function textOf({ buffer, byteOffset }: Uint8Array, start: number, end: number, encoding: Encoding): string {
+export function textOf(
+  { buffer, byteOffset }: Uint8Array,
+  start: number,
+  end: number,
+  encoding: Encoding,
+): string {
   return Buffer.from(buffer, byteOffset + start, end - start).toString(encoding);
 }

@@ -6,7 +6,9 @@ import { kernel, type ReduceOp } from '../kernel.ts';
 /** `out[i] = a[i] op b[i]` for `count` elements at these byte offsets. `out` is `a`, `b` or apart from both. */
 export type Elementwise = (out: number, a: number, b: number, count: number) => void;
 
-const OPERATORS: Record<ReduceOp, (a: number, b: number) => number> = {
+type Combine = (a: number, b: number) => number;
+
+const OPERATORS: Record<ReduceOp, Combine> = {
   sum: (a, b) => a + b,
   product: (a, b) => a * b,
   min: (a, b) => Math.min(a, b),
@@ -20,14 +22,25 @@ const OPERATORS: Record<ReduceOp, (a: number, b: number) => number> = {
 
 const wrappingProduct = (a: number, b: number): number => Math.imul(a, b);
 
-/** Loads the compiler. Each loop is compiled when it is first asked for. */
+/** Adds the elements that a word holds, with no carry from one into the next. */
+const sumOfBytes = (a: number, b: number): number =>
+  ((a & 0x7f7f7f7f) + (b & 0x7f7f7f7f)) ^ ((a ^ b) & 0x80808080);
+const sumOfHalves = (a: number, b: number): number =>
+  ((a & 0x7fff7fff) + (b & 0x7fff7fff)) ^ ((a ^ b) & 0x80008000);
+
+/** A vector has four lanes however narrow the elements are, so these work on whole 32-bit words where they can. */
+function onWords(op: ReduceOp, name: string, { bytes }: Element): Combine | undefined {
+  if (bytes >= 4) return undefined;
+  if (op === 'sum' && name !== 'Uint8ClampedArray') return bytes === 1 ? sumOfBytes : sumOfHalves;
+  return op === 'and' || op === 'or' || op === 'xor' ? OPERATORS[op] : undefined;
+}
+
+/** Loads the compiler, and gives the function that compiles a loop. */
 export async function loadElementwise(): Promise<
   (op: ReduceOp, Type: ArrayType<NumberArray>) => Elementwise
 > {
   const { DirectKernel, MOST } = await import('./direct.ts');
-  const build = (op: ReduceOp, element: Element): Elementwise => {
-    const combine =
-      op === 'product' && element.bytes === 4 && element.type !== 'f32' ? wrappingProduct : OPERATORS[op];
+  const compile = (combine: Combine, element: Element): Elementwise => {
     const each = kernel(
       (item, out: NumberArray, a: NumberArray, b: NumberArray) => {
         out[item.globalId] = combine(a[item.globalId], b[item.globalId]);
@@ -46,10 +59,25 @@ export async function loadElementwise(): Promise<
       }
     };
   };
-  const loops = new Map<string, Elementwise>();
   return (op, { name }) => {
-    let loop = loops.get(op + name);
-    if (!loop) loops.set(op + name, (loop = build(op, elementNamed(name)!)));
-    return loop;
+    const element = elementNamed(name)!;
+    const isWrapping = op === 'product' && element.bytes === 4 && element.type !== 'f32';
+    const combine = isWrapping ? wrappingProduct : OPERATORS[op];
+    const combineWords = onWords(op, name, element);
+    if (combineWords === undefined) return compile(combine, element);
+    const words = compile(combineWords, elementNamed('Int32Array')!);
+    let rest: Elementwise | undefined;
+    return (out, a, b, count) => {
+      const byteLength = count * element.bytes;
+      const done = byteLength - (byteLength % 4);
+      words(out, a, b, done / 4);
+      if (done < byteLength)
+        (rest ??= compile(combine, element))(
+          out + done,
+          a + done,
+          b + done,
+          (byteLength - done) / element.bytes,
+        );
+    };
   };
 }

@@ -11,6 +11,7 @@ const CHECKS = [
   'timersRun',
   'pollingSeesMessages',
   'waitingIsFree',
+  'droppedCommunicatorsAreFreed',
   'finishedRanksServe',
 ];
 

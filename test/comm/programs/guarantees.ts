@@ -2,6 +2,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { alloc, ANY_SOURCE, init } from 'tsmpi';
 
 const [folder, ...chosen] = process.argv.slice(2);
@@ -43,6 +45,26 @@ const CHECKS = {
       }
       await world.barrier();
     }
+  },
+
+  async droppedCommunicatorsAreFreed() {
+    setFlagsFromString('--expose-gc');
+    const collect = runInNewContext('gc');
+    const kept = await world.dup();
+    const heapAfter = async (count) => {
+      for (let index = 0; index < count; index++) await (await world.dup()).barrier();
+      for (let turn = 0; turn < 2; turn++) await sleep(10).then(collect);
+      return process.memoryUsage().heapUsed;
+    };
+    const before = await heapAfter(300);
+    const growth = (await heapAfter(2000)) - before;
+    assert.ok(growth < 3 * MiB, `${growth} bytes were kept`);
+    // A message that its receiver can no longer take is no worse than one that it never takes.
+    const dropped = await world.dup().then((comm) => (rank === 0 ? comm : undefined));
+    await heapAfter(1);
+    await world.barrier();
+    await dropped?.send('unread', 1);
+    assert.equal(await kept.allreduce(1, 'sum'), size);
   },
 
   async peersFinishAlone() {
