@@ -1,4 +1,4 @@
-// Ordinary typed arrays that are about to be filled from end to end.
+// Large ordinary typed arrays, and the pages under them.
 import { cFunction, whyNoLibc } from './libc.ts';
 import { addressOf, Advice, advise } from './mapping.ts';
 import type { ArrayType, TypedArray } from './typed-array.ts';
@@ -22,7 +22,9 @@ export function countBuffer(byteLength: number): void {
 /** Memory with anything in it. */
 export function uninitialised(byteLength: number): ArrayBuffer {
   countBuffer(byteLength);
-  return Buffer.allocUnsafeSlow(byteLength).buffer;
+  const { buffer } = Buffer.allocUnsafeSlow(byteLength);
+  adviseIfLarge(buffer, Advice.useHugePages);
+  return buffer;
 }
 
 function hasGlibc(): boolean {
@@ -36,11 +38,26 @@ function hasGlibc(): boolean {
 /** `new Type(length)`, in huge pages if it is large: touching them first is several times quicker. */
 export function bulkArray<T extends TypedArray>(Type: ArrayType<T>, length: number): T {
   const array = new Type(length);
-  if (array.byteLength >= 2 * HUGE_PAGE && !whyNoLibc()) {
-    const address = addressOf(array);
-    const start = Math.ceil(address / HUGE_PAGE) * HUGE_PAGE;
-    const end = Math.floor((address + array.byteLength) / HUGE_PAGE) * HUGE_PAGE;
-    advise(start, end - start, Advice.useHugePages);
-  }
+  adviseIfLarge(array, Advice.useHugePages);
   return array;
+}
+
+const transfers = new WeakMap<ArrayBufferLike, number>();
+/** Moving an array costs about as much as this many transfers gain from it. */
+const TRANSFERS_BEFORE_MOVE = 4;
+
+/** A copy between processes pins each page, so a large array that is often copied is moved to huge ones. */
+export function countTransfer(array: TypedArray): void {
+  if (array.byteLength < 2 * HUGE_PAGE) return;
+  const count = (transfers.get(array.buffer) ?? 0) + 1;
+  transfers.set(array.buffer, count);
+  if (count === TRANSFERS_BEFORE_MOVE) adviseIfLarge(array, Advice.moveToHugePages);
+}
+
+function adviseIfLarge(memory: ArrayBuffer | TypedArray, advice: number): void {
+  if (memory.byteLength < 2 * HUGE_PAGE || whyNoLibc()) return;
+  const address = addressOf(memory);
+  const start = Math.ceil(address / HUGE_PAGE) * HUGE_PAGE;
+  const end = Math.floor((address + memory.byteLength) / HUGE_PAGE) * HUGE_PAGE;
+  advise(start, end - start, advice);
 }

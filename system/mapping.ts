@@ -48,7 +48,12 @@ export function mapSharedFile(
   }
 }
 
-export const Advice = { dropPrivatePages: 4, dropSharedPages: 9, useHugePages: 14 } as const;
+export const Advice = {
+  dropPrivatePages: 4,
+  dropSharedPages: 9,
+  useHugePages: 14,
+  moveToHugePages: 25,
+} as const;
 
 /** Whether the kernel took the advice. */
 export function advise(address: number, byteLength: number, advice: number): boolean {

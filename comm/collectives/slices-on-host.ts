@@ -51,14 +51,34 @@ export class HostSlices {
     this.bench = bench;
   }
 
-  /** Makes this rank's first round ready for the others, and writes its notice. */
-  static begin(bench: Workbench, group: Group, team: Team, plan: Plan): HostSlices {
-    const slices = idle.pop() ?? new HostSlices(bench);
-    slices.group = group;
-    slices.team = team;
-    slices.plan = plan;
-    slices.prepare(plan);
-    return slices;
+  /** One that no call is using. */
+  static take(bench: Workbench): HostSlices {
+    return idle.pop() ?? new HostSlices(bench);
+  }
+
+  /** Writes this rank's notice, and makes its first round ready for the others. */
+  begin(group: Group, team: Team, plan: Plan): void {
+    const { size, place } = team;
+    const { input, output, reach } = plan;
+    this.group = group;
+    this.team = team;
+    this.plan = plan;
+    if (this.stage < 0 && this.bench.isInHeap) this.stage = takeRange(STAGE_BYTES, false);
+    const mostForTwoShelves = STAGE_BYTES / 4 / size - 2 * SLOT_GAP;
+    const most = Math.min(tuning.stageBytes / Math.min(size, 16), mostForTwoShelves);
+    this.roundBytes = this.slotBytes = wholeLines(Math.min(most, this.startOf(1)));
+    this.shelfBytes = 2 * size * (this.slotBytes + SLOT_GAP);
+    this.round = 0;
+    this.isStaged = false;
+    const { array } = this.notice;
+    array[INPUT] = heapOffset(input);
+    array[OUTPUT] = output === undefined || reach === 'share' ? 0 : heapOffset(output);
+    array[STAGE] = most > 0 ? this.stage : -1;
+    array[FIRST_SHELF] = Math.ceil(this.stageUsed / this.shelfBytes);
+    if (this.notices.array.length !== size * NOTICE_LENGTH) this.notices = newNotice(size * NOTICE_LENGTH);
+    if (array[INPUT] >= 0 || array[STAGE] < 0) return;
+    copyInto(this.notices.array, array, place * NOTICE_LENGTH);
+    this.copyParts(0, INPUT);
   }
 
   /** Reads the notices. False if a rank has no heap to work in, or no room there. */
@@ -94,26 +114,6 @@ export class HostSlices {
     if (this.isStaged) this.stageUsed = this.shelfOf(this.team.place, this.round) - this.stage;
     this.plan = undefined;
     idle.push(this);
-  }
-
-  private prepare({ input, output, reach }: Plan): void {
-    const { size, place } = this.team;
-    if (this.stage < 0 && this.bench.isInHeap) this.stage = takeRange(STAGE_BYTES, false);
-    const mostForTwoShelves = STAGE_BYTES / 4 / size - 2 * SLOT_GAP;
-    const most = Math.min(tuning.stageBytes / Math.min(size, 16), mostForTwoShelves);
-    this.roundBytes = this.slotBytes = wholeLines(Math.min(most, this.startOf(1)));
-    this.shelfBytes = 2 * size * (this.slotBytes + SLOT_GAP);
-    this.round = 0;
-    this.isStaged = false;
-    const { array } = this.notice;
-    array[INPUT] = heapOffset(input);
-    array[OUTPUT] = output === undefined || reach === 'share' ? 0 : heapOffset(output);
-    array[STAGE] = most > 0 ? this.stage : -1;
-    array[FIRST_SHELF] = Math.ceil(this.stageUsed / this.shelfBytes);
-    if (this.notices.array.length !== size * NOTICE_LENGTH) this.notices = newNotice(size * NOTICE_LENGTH);
-    if (array[INPUT] >= 0 || array[STAGE] < 0) return;
-    copyInto(this.notices.array, array, place * NOTICE_LENGTH);
-    this.copyParts(0, INPUT);
   }
 
   /** Copies the other places' parts of a round from this rank's input to its stage, or from there to its output. */

@@ -50,7 +50,8 @@ export function* reduceSlices(call: Collective, team: Team, plan: Plan): Steps<T
   const bench = workbenchIfOpen() ?? (yield* openWorkbench());
   if (!team.sharesMemory || !call.group.peers[team.rankAfter(1)].memory!.mapsHeap)
     return yield* byMessages(call, team, bench, plan);
-  const slices = HostSlices.begin(bench, call.group, team, plan);
+  const slices = HostSlices.take(bench);
+  slices.begin(call.group, team, plan);
   yield* shareNotices(call, team, slices.notice, slices.notices);
   const isPossible = slices.agree();
   while (isPossible && slices.step()) {

@@ -1,6 +1,7 @@
 // A same-host peer's memory. A location is where an array lies in its owner: negative for an offset in the
 // heap, which peers have mapped; positive for an address, which takes a system call; 0 when out of reach.
 import { heapOffset } from '../../system/alloc.ts';
+import { countTransfer } from '../../system/bulk.ts';
 import { copyMemory, copyWithProcess } from '../../system/copy.ts';
 import { heap } from '../../system/heap.ts';
 import { addressOf, viewAt } from '../../system/mapping.ts';
@@ -45,7 +46,9 @@ export class PeerMemory {
   locate(array: TypedArray): number {
     const offset = this.host.mapsHeaps ? heapOffset(array) : -1;
     if (offset >= 0) return -offset;
-    return this.host.copiesProcesses ? addressOf(array) : 0;
+    if (!this.host.copiesProcesses) return 0;
+    countTransfer(array);
+    return addressOf(array);
   }
 
   /** The address of a location in this rank. The array is needed only when it is out of the peer's reach. */
