@@ -1,5 +1,6 @@
 // The communicator's element-by-element reductions, as kernels on ranges of the heap.
 import type { ArrayType, NumberArray } from '../../system/typed-array.ts';
+import { compiling } from '../compiling.ts';
 import { elementNamed, type Element } from '../elements.ts';
 import { kernel, type ReduceOp } from '../kernel.ts';
 
@@ -47,7 +48,7 @@ export async function loadElementwise(): Promise<
       },
       { uses: () => [combine] },
     );
-    const direct = new DirectKernel(each, [element, element, element]);
+    const direct = compiling(() => new DirectKernel(each, [element, element, element]));
     return (out, a, b, count) => {
       for (let done = 0; done < count; done += MOST) {
         const length = Math.min(MOST, count - done);

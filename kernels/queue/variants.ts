@@ -1,4 +1,5 @@
 // The compiled forms of each kernel on one device, and the choice among them for a launch.
+import { compiling } from '../compiling.ts';
 import type { Device, DeviceMemory, Executable, Launch } from '../device.ts';
 import type { Kernel, ReduceOp } from '../kernel.ts';
 import { inBand } from '../language/bands.ts';
@@ -23,6 +24,13 @@ interface Variant {
   readonly tables: DeviceMemory[];
 }
 
+interface Known {
+  /** Most recently used first. */
+  readonly list: Variant[];
+  readonly misses: number[];
+  pins: number;
+}
+
 /** A kernel's outer names are read once, for all devices. */
 const sources = new WeakMap<Kernel, Source>();
 
@@ -41,8 +49,7 @@ function serves(variant: Variant, request: Request): boolean {
 
 export class Compiler {
   private readonly device: Device;
-  /** Most recently used first. */
-  private readonly variants = new WeakMap<Kernel, { list: Variant[]; misses: number[]; pins: number }>();
+  private readonly variants = new WeakMap<Kernel, Known>();
 
   constructor(device: Device) {
     this.device = device;
@@ -74,14 +81,17 @@ export class Compiler {
   }
 
   private variantFor(kernel: Kernel, request: Request): Variant {
-    const { signature, inputs, arrays } = request;
     let known = this.variants.get(kernel);
     if (!known) this.variants.set(kernel, (known = { list: [], misses: [], pins: 0 }));
-    const { list, misses } = known;
+    const { list } = known;
     const found = list.findIndex((variant) => serves(variant, request));
     if (found > 0) list.unshift(...list.splice(found, 1));
-    if (found >= 0) return list[0];
+    return found >= 0 ? list[0] : compiling(() => this.addVariant(kernel, known, request));
+  }
 
+  private addVariant(kernel: Kernel, known: Known, request: Request): Variant {
+    const { signature, inputs, arrays } = request;
+    const { list, misses } = known;
     list
       .find((variant) => isAlike(variant, request))
       ?.compiled.bands.forEach((band, at) => {

@@ -1,4 +1,5 @@
 // The machine code of one program, made for the lengths of row that its launches turn out to have.
+import { compiling } from '../compiling.ts';
 import type { Program } from '../language/ir.ts';
 import { Instance } from './instance.ts';
 import { plan, widthForRow, type Plan } from './plan.ts';
@@ -25,6 +26,6 @@ export class Forms {
     // Scalar code takes a third of the time to compile, and is left out until a launch needs it.
     const fits = length % first.width === 0 && first.assumed.size === 0 && !whole.costs;
     if (instance && (fits || instance.plan.strips.length === whole.strips.length)) return instance;
-    return (form.instance = new Instance(program, fits ? { ...whole, strips: [first] } : whole));
+    return (form.instance = compiling(() => new Instance(program, fits ? { ...whole, strips: [first] } : whole)));
   }
 }

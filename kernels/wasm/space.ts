@@ -2,12 +2,12 @@
 //
 // A kernel checks its own indices. Compiled with 64-bit addresses and without V8's checks, it can therefore work on any
 // typed array where that lies. Where V8 or koffi rules this out, its memory is the heap, and other arrays are copied.
-import { setFlagsFromString } from 'node:v8';
 import { heapOffset, release, reserve } from '../../system/alloc.ts';
 import { heap, HEAP_PAGES } from '../../system/heap.ts';
 import { loadKoffi } from '../../system/libc.ts';
 import { addressOf } from '../../system/mapping.ts';
 import type { NumberArray } from '../../system/typed-array.ts';
+import { withFlags } from '../../system/v8-flags.ts';
 import { i32, withNumber } from './code.ts';
 import { Field, OWN_BYTES } from './control-block.ts';
 import { encode, type MemoryType } from './encode.ts';
@@ -40,33 +40,17 @@ const CHECKS = 'wasm-bounds-checks';
 /** These are standard from Node 22 on. */
 const ENABLED = parseInt(process.versions.node) < 22 ? ['memory64', 'relaxed-simd'] : [];
 
-/** Those of these flags that Node was started with. */
-const GIVEN = process.execArgv.filter(
-  (given) =>
-    /^--[\w-]+$/.test(given) &&
-    [...SUSPENDED, ...ENABLED, CHECKS].some((flag) => given.replaceAll('_', '-').endsWith(flag)),
-);
-
-/** Compiles with V8's settings for kernels, and puts back those that the process started with. */
+/** Compiles with V8's settings for kernels. */
 export function instantiate(
   bytes: Uint8Array<ArrayBuffer>,
   { wide }: MemoryType,
   host: WebAssembly.ModuleImports,
 ): WebAssembly.Exports {
-  const set = (off: string, on: string): void =>
-    setFlagsFromString(
-      [
-        ...[...SUSPENDED, ...(wide ? [CHECKS] : [])].map((flag) => off + flag),
-        ...ENABLED.map((flag) => `${on}experimental-wasm-${flag}`),
-      ].join(' '),
-    );
-  set('--no-', '--');
-  try {
-    return new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports;
-  } finally {
-    set('--', '--no-');
-    for (const flag of GIVEN) setFlagsFromString(flag);
-  }
+  const flags = [
+    ...[...SUSPENDED, ...(wide ? [CHECKS] : [])].map((flag) => `--no-${flag}`),
+    ...ENABLED.map((flag) => `--experimental-wasm-${flag}`),
+  ];
+  return withFlags(flags, () => new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports);
 }
 
 function controlAt(

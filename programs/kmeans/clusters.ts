@@ -8,6 +8,8 @@ import type { Coordinates, Points } from './points.ts';
 const MOST_COPIES = { wasm: 2, cuda: 256 };
 const MOST_CHANGES = 1 << 14;
 const NO_CLUSTER = -1;
+/** As the count of moves: every point is added to its cluster, and none is taken away. */
+const AFRESH = -1;
 
 export type Clusters = Awaited<ReturnType<typeof createClusters>>;
 
@@ -22,6 +24,12 @@ const mergeCopies = kernel((item, changes: Float64Array, merged: Float64Array) =
   }
   merged[item.globalId] = total;
 });
+
+function noteMove(moves: Int32Array, row: number, to: number): void {
+  const at = 2 * Atomics.add(moves, 0, 1);
+  moves[(at + 1) | 0] = row;
+  moves[(at + 2) | 0] = to;
+}
 
 export async function createClusters(points: Points, k: number) {
   const { world, queue, dims, rows, coordinates } = points;
@@ -40,51 +48,35 @@ export async function createClusters(points: Points, k: number) {
   const labels = queue.buffer(Int32Array, rows);
   await queue.parallelFor(rows, fill, labels, NO_CLUSTER);
 
-  /** Adds every `step`th of a row's terms from the `first` on, so that several work-items can share a row. */
-  const add = helper(
-    (
-      changes: Float64Array,
-      all: Coordinates,
-      row: number,
-      cluster: number,
-      sign: number,
-      first: number,
-      step: number,
-    ) => {
-      const point = Math.imul(row, dims);
-      const at = (row & (copies - 1)) * slots + Math.imul(cluster, dims + 1);
-      let base = -step;
-      while ((base += step) <= dims) {
-        const axis = base + first;
-        if (axis <= dims) changes[(at + axis) | 0] += sign * (axis < dims ? all[(point + axis) | 0] : 1);
-      }
-    },
-    { uses: () => [dims, copies, slots] },
-  );
+  /** How many points are to move, and then the row and the new cluster of each. */
+  const moves = queue.buffer(Int32Array, 1 + 2 * rows);
 
+  /** Takes a row's terms from one cluster's sums, and adds them to another's. */
   const move = helper(
-    (
-      changes: Float64Array,
-      all: Coordinates,
-      row: number,
-      from: number,
-      to: number,
-      first: number,
-      step: number,
-    ) => {
+    (changes: Float64Array, all: Coordinates, row: number, from: number, to: number) => {
+      const point = Math.imul(row, dims);
       let sign = -3;
       while ((sign += 2) <= 1) {
         const cluster = sign < 0 ? from : to;
-        if (cluster !== NO_CLUSTER) add(changes, all, row, cluster, sign, first, step);
+        if (cluster === NO_CLUSTER) continue;
+        const at = (row & (copies - 1)) * slots + Math.imul(cluster, dims + 1);
+        let axis = -1;
+        while (++axis <= dims) changes[(at + axis) | 0] += sign * (axis < dims ? all[(point + axis) | 0] : 1);
       }
     },
-    { uses: () => [add, NO_CLUSTER] },
+    { uses: () => [dims, copies, slots, NO_CLUSTER] },
   );
 
-  const addAll = kernel(
-    (item, all: Coordinates, labels: Int32Array, changes: Float64Array) =>
-      add(changes, all, item.globalId, labels[item.globalId], 1, 0, 1),
-    { uses: () => [add] },
+  const moveNoted = kernel(
+    (item, all: Coordinates, moves: Int32Array, labels: Int32Array, changes: Float64Array) => {
+      const isAfresh = moves[0] === AFRESH;
+      const row = isAfresh ? item.globalId : moves[1 + 2 * item.globalId];
+      const label = labels[row];
+      const to = isAfresh ? label : moves[2 + 2 * item.globalId];
+      labels[row] = to;
+      move(changes, all, row, isAfresh ? NO_CLUSTER : label, to);
+    },
+    { uses: () => [move, AFRESH, NO_CLUSTER] },
   );
 
   const distanceToCentre = kernel(
@@ -95,13 +87,18 @@ export async function createClusters(points: Points, k: number) {
 
   const sizeOf = (cluster: number): number => totals[cluster * (dims + 1) + dims];
 
+  async function moveAll(count: number): Promise<void> {
+    if (count > 0) await queue.parallelFor(count, moveNoted, coordinates, moves, labels, changes);
+    await moves.write(Int32Array.of(0));
+  }
+
   /** Brings `totals` up to date with all ranks' moves, and gives their number. */
   async function share(moved: number): Promise<number> {
     await queue.parallelFor(slots, mergeCopies, changes, merged);
     await merged.read({ into: message });
     message[slots] = moved;
     await world.allreduce(message, 'sum', { into: message });
-    for (let slot = 0; slot < slots; slot++) totals[slot] += message[slot];
+    addTo(totals, message);
     return message[slots];
   }
 
@@ -110,30 +107,46 @@ export async function createClusters(points: Points, k: number) {
     labels,
     changes,
     move,
+    moves,
+    noteMove,
     share,
     sizes: () => Array.from({ length: k }, (_, cluster) => sizeOf(cluster)),
+
+    /** Makes the moves that kernels have noted, and gives their number. */
+    async applyMoves(): Promise<number> {
+      const [count] = await moves.read({ count: 1 });
+      await moveAll(count);
+      return count;
+    },
 
     /** Adds the points up afresh, which clears the rounding that their moves have left in the sums. */
     async recount(): Promise<void> {
       totals.fill(0);
-      await queue.parallelFor(rows, addAll, coordinates, labels, changes);
+      await moves.write(Int32Array.of(AFRESH));
+      await moveAll(rows);
       await share(0);
     },
 
-    /** Sets each centre to its cluster's mean. An empty cluster keeps its centre. */
-    moveCentres(centres: Float64Array): void {
-      for (let cluster = 0; cluster < k; cluster++) {
-        const size = sizeOf(cluster);
-        const at = cluster * (dims + 1);
-        if (size === 0) totals.fill(0, at, at + dims);
-        else
-          for (let axis = 0; axis < dims; axis++) centres[cluster * dims + axis] = totals[at + axis] / size;
-      }
-    },
+    moveCentres: (centres: Float64Array) => setToMeans(centres, totals, dims),
 
     async inertia(centres: DeviceBuffer<Coordinates>): Promise<number> {
       const part = await queue.reduce(rows, 'sum', distanceToCentre, coordinates, labels, centres);
       return world.allreduce(part, 'sum');
     },
   };
+}
+
+// These loops stand apart from the async functions, all of which V8 would otherwise stop to optimise.
+
+function addTo(totals: Float64Array, changes: Float64Array): void {
+  for (let slot = 0; slot < totals.length; slot++) totals[slot] += changes[slot];
+}
+
+/** An empty cluster keeps its centre. */
+function setToMeans(centres: Float64Array, totals: Float64Array, dims: number): void {
+  for (let at = 0, first = 0; at < totals.length; at += dims + 1, first += dims) {
+    const size = totals[at + dims];
+    if (size === 0) totals.fill(0, at, at + dims);
+    else for (let axis = 0; axis < dims; axis++) centres[first + axis] = totals[at + axis] / size;
+  }
 }

@@ -24,7 +24,7 @@ export function exhaustiveAssignment(points: Points, { k, labels, changes, move 
       const label = labels[item.globalId];
       if (nearest !== label) {
         labels[item.globalId] = nearest;
-        move(changes, all, item.globalId, label, nearest, 0, 1);
+        move(changes, all, item.globalId, label, nearest);
       }
       return nearest !== label ? 1 : 0;
     },

@@ -9,6 +9,8 @@ import { prunedAssignment } from './pruned.ts';
 const PRUNE_FROM = 128;
 /** With more, a point for each lane no longer fits in the registers. */
 const MOST_EXHAUSTIVE_DIMS = 16;
+/** Each work-item of the pruned search has a copy of its point. */
+const MOST_PRUNED_DIMS = { wasm: 32_768, cuda: 1024 };
 
 export interface Clustering {
   /** One after another. */
@@ -29,7 +31,8 @@ export async function cluster(
   const { queue, Type, dims } = points;
   const k = start.length / dims;
   const clusters = await createClusters(points, k);
-  const prune = start.length >= PRUNE_FROM || dims > MOST_EXHAUSTIVE_DIMS;
+  const pays = start.length >= PRUNE_FROM || dims > MOST_EXHAUSTIVE_DIMS;
+  const prune = pays && dims <= MOST_PRUNED_DIMS[queue.device.kind];
   const assign = (prune ? prunedAssignment : exhaustiveAssignment)(points, clusters);
   const centres = start.slice();
   const rounded = new Type(centres.length);

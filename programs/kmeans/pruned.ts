@@ -2,155 +2,94 @@
 //
 // 1. Each point keeps an upper bound on the distance to its centre and a lower bound on that to any other
 //    (Hamerly's method). They are loosened by how far the centres move. Until they meet, the point stays.
-// 2. A sub-group then searches for each point in doubt, starting with the group that its centre is in. It
-//    skips a group that has drifted too little to matter, or that the triangle inequality rules out: one
-//    whose gap to the best centre so far is over twice the point's distance from that centre.
-import { kernel, type LaunchRange } from 'tsmpi';
+// 2. The points in doubt are lined up by their centre, 16 to a sub-group. It skips each centre that the triangle
+//    inequality rules out for all of them: one whose gap to their own is over twice their distance from that.
+import { kernel } from 'tsmpi';
 import type { Assignment, Clusters } from './clusters.ts';
+import { createGaps } from './gaps.ts';
 import { precision } from './geometry.ts';
 import type { Coordinates, Points } from './points.ts';
-import { createTiling, LANES, type Tiling } from './tiles.ts';
 
-const MOST_GROUPS = 128;
-/** Gaps take a distance for each pair of centres, which must be little beside the points' distances. */
-const LEAST_ROWS_PER_CENTRE = 4;
+const LANES = 16;
 const SUB_GROUPS = 8;
-const MARGIN_PER_DRIFT = 8;
+/** A centre that was only just ruled out would leave the point in doubt next time too. */
+const REACH = 2.5;
+const SURE = -1;
 
 export function prunedAssignment(points: Points, clusters: Clusters): Assignment {
-  const { k, labels, changes } = clusters;
-  const { world, queue, Type, dims, rows, totalRows, coordinates } = points;
-  const useGaps = totalRows >= LEAST_ROWS_PER_CENTRE * k;
-  const tiling = createTiling(points, k, useGaps ? MOST_GROUPS : 1);
-  const { tiles, members, homes, groups } = tiling;
+  const { k, labels, moves } = clusters;
+  const { queue, Type, dims, rows, coordinates } = points;
   // Bounds are widened by more than rounding can move a distance.
   const slack = (dims + 8) * (Type === Float32Array ? 2 ** -23 : 2 ** -52);
-  const { measureGaps, loosen, search } = createKernels(tiling, clusters, slack);
-
+  const gaps = createGaps(points, k, slack);
+  const { loosen, lineUp, search } = createKernels(points, clusters, gaps.stride, slack);
   const upper = queue.buffer(Type, rows);
   const lower = queue.buffer(Type, rows);
-  /** Each centre's drift, the largest drift, the second largest, and then the largest in each group. */
-  const drifts = new Type(k + 2 + groups).fill(Infinity);
+  /** Each centre's drift, the largest, and the second largest. */
+  const drifts = new Type(k + 2).fill(Infinity);
   const driftsOnDevice = queue.buffer(drifts);
-  /** For each centre, its gap to each group and then the least of them. */
-  const gaps = new Type(k * (groups + 1));
-  const gapsOnDevice = queue.buffer(gaps);
-  /** A count, and then that many rows. */
-  const doubtful = queue.buffer(Int32Array, 1 + rows);
+  /** How many of each centre's points are in doubt, and then where they start in the line. */
+  const doubts = new Int32Array(2 * k);
+  const doubtsOnDevice = queue.buffer(doubts);
+  /** Each point's place among those of its centre. */
+  const places = queue.buffer(Int32Array, rows);
+  const line = queue.buffer(Int32Array, rows + Math.min(rows, k) * LANES);
   let previous: Coordinates | undefined;
-  let calls = 0;
 
-  function measureDrifts(from: Coordinates, to: Coordinates): void {
-    drifts.fill(0);
-    for (let centre = 0; centre < k; centre++) {
-      let total = 0;
-      for (let at = centre * dims; at < (centre + 1) * dims; at++)
-        total += (to[at] - from[at]) * (to[at] - from[at]);
-      const drift = Math.sqrt(total) * (1 + slack);
-      const ofGroup = k + 2 + tiling.groupOf(centre);
-      drifts[centre] = drift;
-      drifts[k + 1] = Math.max(drifts[k + 1], Math.min(drifts[k], drift));
-      drifts[k] = Math.max(drifts[k], drift);
-      drifts[ofGroup] = Math.max(drifts[ofGroup], drift);
-    }
+  /** Gives how many sub-groups the line fills. */
+  async function lineUpDoubts(): Promise<number> {
+    await doubtsOnDevice.write(doubts.fill(0));
+    await queue.parallelFor(rows, loosen, labels, upper, lower, driftsOnDevice, gaps.least, doubtsOnDevice, places);
+    await doubtsOnDevice.read({ into: doubts });
+    const subGroups = planLine(doubts, k);
+    await doubtsOnDevice.write(doubts);
+    await queue.parallelFor(rows, lineUp, labels, places, doubtsOnDevice, line);
+    return subGroups;
   }
 
   return async (centres, onDevice) => {
-    // Centres settle, so they are regrouped ever more rarely.
-    calls++;
-    await tiling.place(centres, (calls & (calls - 1)) === 0);
-    if (previous) measureDrifts(previous, centres);
+    if (previous) measureDrifts(drifts, previous, centres, slack);
     previous = centres.slice();
     await driftsOnDevice.write(drifts);
-
-    if (useGaps) {
-      const { start, count } = world.block(k);
-      await queue.parallelFor(
-        subGroups(count),
-        measureGaps,
-        onDevice,
-        tiles,
-        members,
-        gapsOnDevice,
-        Int32Array.of(start, count),
-      );
-      const mine = await gapsOnDevice.read({ start: start * (groups + 1), count: count * (groups + 1) });
-      await gapsOnDevice.write(await world.allgather(mine, { into: gaps }));
-    }
-
-    await doubtful.write(Int32Array.of(0));
-    await queue.parallelFor(rows, loosen, labels, upper, lower, driftsOnDevice, gapsOnDevice, doubtful);
-    const [doubts] = await doubtful.read({ count: 1 });
-    return queue.reduce(
-      subGroups(doubts),
-      'sum',
-      search,
-      coordinates,
-      doubtful,
-      tiles,
-      members,
-      homes,
-      driftsOnDevice,
-      gapsOnDevice,
-      labels,
-      upper,
-      lower,
-      changes,
-    );
+    await gaps.measure(centres);
+    const subGroups = await lineUpDoubts();
+    const range = { global: Math.ceil(subGroups / SUB_GROUPS) * SUB_GROUPS * LANES, local: SUB_GROUPS * LANES };
+    const filled = Int32Array.of(subGroups);
+    await queue.parallelFor(range, search, coordinates, onDevice, gaps.all, doubtsOnDevice, line, filled, labels, upper, lower, moves);
+    return clusters.applyMoves();
   };
 }
 
-/** At least `count` sub-groups. */
-function subGroups(count: number): LaunchRange {
-  return { global: Math.ceil(count / SUB_GROUPS) * SUB_GROUPS * LANES, local: SUB_GROUPS * LANES };
+function measureDrifts(drifts: Coordinates, from: Coordinates, to: Coordinates, slack: number): void {
+  const k = drifts.length - 2;
+  const dims = from.length / k;
+  drifts.fill(0);
+  for (let centre = 0; centre < k; centre++) {
+    let total = 0;
+    for (let at = centre * dims; at < (centre + 1) * dims; at++) total += (to[at] - from[at]) * (to[at] - from[at]);
+    const drift = Math.sqrt(total) * (1 + slack);
+    drifts[centre] = drift;
+    drifts[k + 1] = Math.max(drifts[k + 1], Math.min(drifts[k], drift));
+    drifts[k] = Math.max(drifts[k], drift);
+  }
 }
 
-function createKernels({ groups, tilesPerGroup, measure }: Tiling, { k, move }: Clusters, slack: number) {
+/** Gives each centre's points whole sub-groups, and returns how many there are. */
+function planLine(doubts: Int32Array, k: number): number {
+  let subGroups = 0;
+  for (let centre = 0; centre < k; centre++) {
+    doubts[k + centre] = subGroups * LANES;
+    subGroups += Math.ceil(doubts[centre] / LANES);
+  }
+  return subGroups;
+}
+
+function createKernels({ Type, dims }: Points, { k, noteMove }: Clusters, gapStride: number, slack: number) {
   const up = 1 + slack;
   const down = 1 - slack;
 
-  /** `share` is the first centre to measure from, and their number. */
-  const measureGaps = kernel(
-    (
-      item,
-      centres: Coordinates,
-      tiles: Coordinates,
-      members: Int32Array,
-      gaps: Coordinates,
-      share: Int32Array,
-    ) => {
-      const { lane } = item.subGroup;
-      const nth = item.groupId * SUB_GROUPS + item.subGroup.id;
-      if (nth >= share[1]) return;
-      const centre = (share[0] + nth) | 0;
-      let leastGap = Infinity;
-      let group = 0;
-      while (group < groups) {
-        let least = Infinity;
-        for (let i = 0; i < tilesPerGroup; i++) {
-          const tile = group * tilesPerGroup + i;
-          const distance = measure(centres, centre, tiles, tile, lane);
-          least = distance < least && members[tile * LANES + lane] !== centre ? distance : least;
-        }
-        const gap = Math.sqrt(item.subGroup.reduce(least, 'min')) * down;
-        gaps[centre * (groups + 1) + group++] = gap;
-        leastGap = Math.min(leastGap, gap);
-      }
-      gaps[centre * (groups + 1) + groups] = leastGap;
-    },
-    { precision, uses: () => [SUB_GROUPS, LANES, groups, tilesPerGroup, down, measure] },
-  );
-
   const loosen = kernel(
-    (
-      item,
-      labels: Int32Array,
-      upper: Coordinates,
-      lower: Coordinates,
-      drifts: Coordinates,
-      gaps: Coordinates,
-      doubtful: Int32Array,
-    ) => {
+    (item, labels: Int32Array, upper: Coordinates, lower: Coordinates, drifts: Coordinates, leastGaps: Coordinates, doubts: Int32Array, places: Int32Array) => {
       const row = item.globalId;
       const label = Math.max(labels[row], 0);
       const drift = drifts[label];
@@ -158,95 +97,75 @@ function createKernels({ groups, tilesPerGroup, measure }: Tiling, { k, move }: 
       const most = drifts[k];
       const secondMost = drifts[k + 1];
       const byDrift = lower[row] - (drift === most ? secondMost : most);
-      const byGap = gaps[(Math.imul(label, groups + 1) + groups) | 0] - own;
+      const byGap = leastGaps[label] - own;
       const rival = (byDrift < byGap ? byGap : byDrift) * down;
       upper[row] = own;
-      // The search loosens the bound of a point in doubt group by group.
-      lower[row] = own < rival ? rival : lower[row];
-      if (!(own < rival)) doubtful[(1 + Atomics.add(doubtful, 0, 1)) | 0] = row;
+      lower[row] = rival;
+      places[row] = own < rival ? SURE : Atomics.add(doubts, label, 1);
     },
-    { precision, uses: () => [k, groups, up, down] },
+    { precision, uses: () => [k, up, down, SURE] },
+  );
+
+  const lineUp = kernel(
+    (item, labels: Int32Array, places: Int32Array, doubts: Int32Array, line: Int32Array) => {
+      const row = item.globalId;
+      const place = places[row];
+      if (place !== SURE) line[(doubts[(k + Math.max(labels[row], 0)) | 0] + place) | 0] = row;
+    },
+    { uses: () => [k, SURE] },
   );
 
   const search = kernel(
-    (
-      item,
-      all: Coordinates,
-      doubtful: Int32Array,
-      tiles: Coordinates,
-      members: Int32Array,
-      homes: Int32Array,
-      drifts: Coordinates,
-      gaps: Coordinates,
-      labels: Int32Array,
-      upper: Coordinates,
-      lower: Coordinates,
-      changes: Float64Array,
-    ) => {
-      const { lane } = item.subGroup;
+    (item, all: Coordinates, centres: Coordinates, gaps: Coordinates, doubts: Int32Array, line: Int32Array, filled: Int32Array, labels: Int32Array, upper: Coordinates, lower: Coordinates, moves: Int32Array) => {
       const nth = item.groupId * SUB_GROUPS + item.subGroup.id;
-      if (nth >= doubtful[0]) return 0;
-      const row = doubtful[1 + nth];
-      const bound = lower[row];
-      const loosened = (bound - drifts[k]) * down;
-      const label = labels[row];
-      let winner = Math.max(label, 0);
-      const home = homes[winner];
-      let winningLane = 0;
-      let best = Infinity;
-      let own = Infinity;
-      let leastSkipped = Infinity;
-      // The best two that this lane has seen.
+      if (nth >= filled[0]) return;
+      const first = Math.imul(nth, LANES);
+      const label = labels[line[first]];
+      const home = Math.max(label, 0);
+      // Spare lanes repeat the last point.
+      const lastLane = (doubts[(k + home) | 0] + doubts[home] - 1 - first) | 0;
+      const row = line[(first + Math.min(item.subGroup.lane, lastLane)) | 0];
+      const point = new Type(dims);
+      let axis = -1;
+      while (++axis < dims) point[axis] = all[(Math.imul(row, dims) + axis) | 0];
+
+      let winner = home;
       let least = Infinity;
       let second = Infinity;
-      let step = -1;
-      while (++step < groups) {
-        const group = step === 0 ? home : step <= home ? step - 1 : step;
-        const byGap = gaps[(Math.imul(winner, groups + 1) + group) | 0] - own;
-        const drift = drifts[(k + 2 + group) | 0];
-        const byDrift = bound - drift;
-        // A skip that used up most of the margin would leave the point in doubt next time too.
-        if (byGap * down > own || (bound - MARGIN_PER_DRIFT * drift) * down > own) {
-          const beyond = byGap > byDrift ? byGap : byDrift;
-          leastSkipped = beyond < leastSkipped ? beyond : leastSkipped;
+      let fromHome = 0;
+      let reach = Infinity;
+      let leastSkipped = Infinity;
+      let step = -2;
+      while (++step < k) {
+        const centre = step < 0 ? home : step;
+        const gap = gaps[(Math.imul(home, gapStride) + centre) | 0];
+        if (step === home) continue;
+        if (gap > reach) {
+          leastSkipped = gap < leastSkipped ? gap : leastSkipped;
           continue;
         }
-        for (let i = 0; i < tilesPerGroup; i++) {
-          const tile = (Math.imul(group, tilesPerGroup) + i) | 0;
-          const distance = measure(all, row, tiles, tile, lane);
-          const beaten = distance < least ? least : distance;
-          second = beaten < second ? beaten : second;
-          least = distance < least ? distance : least;
-          if (!item.subGroup.reduce(distance <= best, 'any')) continue;
-          const here = item.subGroup.reduce(distance, 'min');
-          const centre = members[(Math.imul(tile, LANES) + lane) | 0];
-          // The lane rides along in the low four bits.
-          const first = item.subGroup.reduce(((distance === here ? centre : k) << 4) | lane, 'min');
-          const wins = here < best || first >> 4 < winner;
-          winner = wins ? first >> 4 : winner;
-          winningLane = wins ? first & 15 : winningLane;
-          best = here;
-          own = Math.sqrt(best) * up;
+        let distance = 0;
+        axis = -1;
+        while (++axis < dims) {
+          const difference = point[axis] - centres[(Math.imul(centre, dims) + axis) | 0];
+          distance += difference * difference;
         }
-        if (step === 0 && own < loosened) {
-          upper[row] = own;
-          lower[row] = loosened;
-          return 0;
+        const beaten = distance < least ? least : distance;
+        second = beaten < second ? beaten : second;
+        winner = distance < least || (distance === least && centre < winner) ? centre : winner;
+        least = distance < least ? distance : least;
+        if (step < 0) {
+          fromHome = Math.sqrt(distance) * up;
+          reach = item.subGroup.reduce(fromHome, 'max') * REACH;
         }
       }
-      const rival = Math.sqrt(item.subGroup.reduce(lane === winningLane ? second : least, 'min'));
-      labels[row] = winner;
-      upper[row] = own;
-      lower[row] = (leastSkipped < rival ? leastSkipped : rival) * down;
-      if (winner === label) return 0;
-      move(changes, all, row, label, winner, lane, LANES);
-      return 1 / LANES;
+      const beyond = leastSkipped - fromHome;
+      upper[row] = Math.sqrt(least) * up;
+      lower[row] = (beyond < Math.sqrt(second) ? beyond : Math.sqrt(second)) * down;
+      if (winner !== label && item.subGroup.lane <= lastLane) noteMove(moves, row, winner);
     },
-    {
-      precision,
-      uses: () => [SUB_GROUPS, LANES, MARGIN_PER_DRIFT, k, groups, tilesPerGroup, up, down, measure, move],
-    },
+    { precision, uses: () => [SUB_GROUPS, LANES, REACH, k, dims, Type, gapStride, up, down, noteMove] },
   );
 
-  return { measureGaps, loosen, search };
+  return { loosen, lineUp, search };
 }
