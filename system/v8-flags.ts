@@ -1,7 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 
 function nameOf(flag: string): string {
-  return flag.replaceAll('_', '-').replace(/^--(no-?)?/, '').replace(/^opt$/, 'turbofan');
+  return flag
+    .replaceAll('_', '-')
+    .replace(/^--(no-?)?/, '')
+    .replace(/^opt$/, 'turbofan');
 }
 
 /** Runs `work` with switches such as `--no-liftoff` set against their defaults, and then puts back how Node began. */

@@ -7,6 +7,8 @@ export class Local {
   readonly type: WasmType;
   /** Whether it belongs to the loops around the kernel's body, rather than to one sub-group's run of it. */
   outer = false;
+  /** The same value in every lane, if that is at hand. */
+  splat: Local | undefined = undefined;
 
   constructor(type: WasmType) {
     this.type = type;

@@ -26,6 +26,8 @@ export class Forms {
     // Scalar code takes a third of the time to compile, and is left out until a launch needs it.
     const fits = length % first.width === 0 && first.assumed.size === 0 && !whole.costs;
     if (instance && (fits || instance.plan.strips.length === whole.strips.length)) return instance;
-    return (form.instance = compiling(() => new Instance(program, fits ? { ...whole, strips: [first] } : whole)));
+    return (form.instance = compiling(
+      () => new Instance(program, fits ? { ...whole, strips: [first] } : whole),
+    ));
   }
 }

@@ -158,10 +158,12 @@ class Mover {
 
   private keepOut(code: Code, depth: number): void {
     if (code instanceof Instruction) return code.args.forEach((arg) => this.keepOut(arg, depth));
-    if (!this.depths.has(code) || this.pinned.has(code)) return;
+    const definition = this.definitions.get(code);
+    // A shuffle of loads cannot move, but V8 would still put off the shuffle.
+    const mayBeDelayed = this.depths.has(code) || (definition && natureOf(definition.op).type === 'v128');
+    if (!definition || !mayBeDelayed || this.pinned.has(code)) return;
     const own = this.depthOf(code);
     if (own >= depth) return;
-    const definition = this.definitions.get(code)!;
     if (isCheap(definition)) return this.keepOut(definition, depth);
     this.pinned.add(code);
     this.loops[own].before.push(this.pin(code));

@@ -2,6 +2,7 @@
 import { isFloat, type Type } from '../language/ir.ts';
 import {
   i32,
+  Local,
   op,
   pick,
   shuffle,
@@ -124,10 +125,20 @@ export class Strip {
     const isConstant = scalar.op.endsWith('.const') && 'number' in scalar;
     const splat = isConstant
       ? vectorConstant(type, scalar.number)
-      : op(`${vectorType(type)}.splat`, type === 'bool' ? op('i32.sub', i32(0), scalar) : scalar);
+      : scalar instanceof Local && scalar.splat
+        ? scalar.splat
+        : op(`${vectorType(type)}.splat`, type === 'bool' ? op('i32.sub', i32(0), scalar) : scalar);
     return times(this.width / (wide ? 2 : 4), (part) =>
       stride === 0 ? splat : op('i32x4.add', splat, this.steps(part, stride)),
     );
+  }
+
+  /** Loads a float that all lanes share. Filling the vector costs nothing then, where it would take a shuffle later. */
+  loadShared(type: 'f32' | 'f64', base: Code, offset: number): Lanes {
+    const splat = this.code.variable('v128', withNumber(`v128.load${type.slice(1)}_splat`, offset, base));
+    const scalar = this.code.variable(type, withBytes(op(`${vectorType(type)}.extract_lane`, splat), [0]));
+    scalar.splat = splat;
+    return uniform(type, scalar);
   }
 
   /** The numbers of one vector's lanes, times a stride. */

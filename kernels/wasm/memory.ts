@@ -198,6 +198,10 @@ export class Access {
   load(mayPromote = false): Lanes {
     const { index, element } = this;
     const { width } = this.emitter.strip;
+    if (index.stride === 0 && width > 1 && (element.type === 'f32' || element.type === 'f64')) {
+      const { base, offset } = this.start();
+      return this.emitter.strip.loadShared(element.type, base, offset);
+    }
     if (index.stride === 0) return uniform(element.type, loadScalar(element, this.start()));
     if (index.stride === 1 && mayPromote)
       return varying('f64', loadRunAsDoubles(this.run?.readable ?? this.start(), width));

@@ -63,7 +63,8 @@ function findLeast(leastGaps: Coordinates, gaps: Coordinates, width: number): vo
   const k = leastGaps.length;
   for (let own = 0; own < k; own++) {
     let least = Infinity;
-    for (let other = 0, at = own * width; other < k; other++, at++) if (gaps[at] < least && other !== own) least = gaps[at];
+    for (let other = 0, at = own * width; other < k; other++, at++)
+      if (gaps[at] < least && other !== own) least = gaps[at];
     leastGaps[own] = least;
   }
 }

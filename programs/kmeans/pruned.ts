@@ -39,7 +39,17 @@ export function prunedAssignment(points: Points, clusters: Clusters): Assignment
   /** Gives how many sub-groups the line fills. */
   async function lineUpDoubts(): Promise<number> {
     await doubtsOnDevice.write(doubts.fill(0));
-    await queue.parallelFor(rows, loosen, labels, upper, lower, driftsOnDevice, gaps.least, doubtsOnDevice, places);
+    await queue.parallelFor(
+      rows,
+      loosen,
+      labels,
+      upper,
+      lower,
+      driftsOnDevice,
+      gaps.least,
+      doubtsOnDevice,
+      places,
+    );
     await doubtsOnDevice.read({ into: doubts });
     const subGroups = planLine(doubts, k);
     await doubtsOnDevice.write(doubts);
@@ -53,9 +63,25 @@ export function prunedAssignment(points: Points, clusters: Clusters): Assignment
     await driftsOnDevice.write(drifts);
     await gaps.measure(centres);
     const subGroups = await lineUpDoubts();
-    const range = { global: Math.ceil(subGroups / SUB_GROUPS) * SUB_GROUPS * LANES, local: SUB_GROUPS * LANES };
+    const range = {
+      global: Math.ceil(subGroups / SUB_GROUPS) * SUB_GROUPS * LANES,
+      local: SUB_GROUPS * LANES,
+    };
     const filled = Int32Array.of(subGroups);
-    await queue.parallelFor(range, search, coordinates, onDevice, gaps.all, doubtsOnDevice, line, filled, labels, upper, lower, moves);
+    await queue.parallelFor(
+      range,
+      search,
+      coordinates,
+      onDevice,
+      gaps.all,
+      doubtsOnDevice,
+      line,
+      filled,
+      labels,
+      upper,
+      lower,
+      moves,
+    );
     return clusters.applyMoves();
   };
 }
@@ -66,7 +92,8 @@ function measureDrifts(drifts: Coordinates, from: Coordinates, to: Coordinates, 
   drifts.fill(0);
   for (let centre = 0; centre < k; centre++) {
     let total = 0;
-    for (let at = centre * dims; at < (centre + 1) * dims; at++) total += (to[at] - from[at]) * (to[at] - from[at]);
+    for (let at = centre * dims; at < (centre + 1) * dims; at++)
+      total += (to[at] - from[at]) * (to[at] - from[at]);
     const drift = Math.sqrt(total) * (1 + slack);
     drifts[centre] = drift;
     drifts[k + 1] = Math.max(drifts[k + 1], Math.min(drifts[k], drift));
@@ -89,7 +116,16 @@ function createKernels({ Type, dims }: Points, { k, noteMove }: Clusters, gapStr
   const down = 1 - slack;
 
   const loosen = kernel(
-    (item, labels: Int32Array, upper: Coordinates, lower: Coordinates, drifts: Coordinates, leastGaps: Coordinates, doubts: Int32Array, places: Int32Array) => {
+    (
+      item,
+      labels: Int32Array,
+      upper: Coordinates,
+      lower: Coordinates,
+      drifts: Coordinates,
+      leastGaps: Coordinates,
+      doubts: Int32Array,
+      places: Int32Array,
+    ) => {
       const row = item.globalId;
       const label = Math.max(labels[row], 0);
       const drift = drifts[label];
@@ -116,7 +152,19 @@ function createKernels({ Type, dims }: Points, { k, noteMove }: Clusters, gapStr
   );
 
   const search = kernel(
-    (item, all: Coordinates, centres: Coordinates, gaps: Coordinates, doubts: Int32Array, line: Int32Array, filled: Int32Array, labels: Int32Array, upper: Coordinates, lower: Coordinates, moves: Int32Array) => {
+    (
+      item,
+      all: Coordinates,
+      centres: Coordinates,
+      gaps: Coordinates,
+      doubts: Int32Array,
+      line: Int32Array,
+      filled: Int32Array,
+      labels: Int32Array,
+      upper: Coordinates,
+      lower: Coordinates,
+      moves: Int32Array,
+    ) => {
       const nth = item.groupId * SUB_GROUPS + item.subGroup.id;
       if (nth >= filled[0]) return;
       const first = Math.imul(nth, LANES);

@@ -29,7 +29,7 @@ for (const [draw, rows, dims, k, Type = Float64Array] of [
   ['clouds', 1000, 33, 17, Float32Array],
   ['far', 1500, 7, 48],
   ['uniform', 50, 17, 1],
-  // More centres than one tile in each group holds; too few points to measure gaps; fewer points than centres.
+  // Many centres; too few points to measure gaps; fewer points than centres; a point too long for a private array.
   ['uniform', 8500, 1, 2100],
   ['uniform', 90, 4, 50],
   ['uniform', 2, 3, 70],
