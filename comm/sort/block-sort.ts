@@ -11,7 +11,7 @@ export const sortBlock = createBlockSort();
 function createBlockSort(): (table: Table, start: number, end: number) => void {
   const DIGIT_BITS = 12;
   const DIGIT = 0xfff;
-  const { source, target, digits } = workspace;
+  const { source, target, wideSource, wideTarget, digits } = workspace;
   const lowCounts = new Int32Array(DIGIT + 1);
   const highCounts = new Int32Array(DIGIT + 1);
   /** The rows of `source` in sorted order. */
@@ -173,11 +173,7 @@ function createBlockSort(): (table: Table, start: number, end: number) => void {
   }
 
   function gatherWide(rows: number): void {
-    for (let i = 0; i < rows; i++) {
-      const row = order[i];
-      target[2 * i] = source[2 * row];
-      target[2 * i + 1] = source[2 * row + 1];
-    }
+    for (let i = 0; i < rows; i++) wideTarget[i] = wideSource[order[i]];
   }
 
   function sortLeadingBits(table: Table, start: number, end: number, pending: number[]): void {

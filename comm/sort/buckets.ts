@@ -39,37 +39,58 @@ export function sampleKeys({ words, width }: Column, start: number, end: number,
 
 /** `count` is at least 4. A key that fills most of the sample gets a bucket to itself. */
 export function chooseBuckets(sample: Column, count: number): Buckets {
-  const { words, width } = sample;
   const length = lengthOf(sample);
   sortBlock([sample], 0, length);
-  const low = (row: number): number => words[row * width];
-  const high = (row: number): number => (width === 1 ? words[row] >> 31 : words[2 * row + 1]);
-  const between = (from: number, to: number): number => distance(low(to), high(to), low(from), high(from));
 
   // A few far keys, such as sentinels, must not squeeze all the others into one cell.
   const tail = length >> 3;
-  const fence = 8 * between(tail, length - 1 - tail);
+  const fence = 8 * between(sample, tail, length - 1 - tail);
   let first = 0;
   let last = length - 1;
-  while (between(first, tail) > fence) first++;
-  while (between(length - 1 - tail, last) > fence) last--;
+  while (between(sample, first, tail) > fence) first++;
+  while (between(sample, length - 1 - tail, last) > fence) last--;
   let shift = 0;
-  while (between(first, last) >= count * CELLS_PER_BUCKET * 2 ** shift) shift++;
-  const cellSize = 2 ** shift;
-  const leastLow = shift < 32 ? low(first) & -cellSize : 0;
-  const leastHigh = shift < 32 ? high(first) : high(first) & -(2 ** (shift - 32));
-  const cellsUpTo = (row: number): number =>
-    Math.floor(distance(low(row), high(row), leastLow, leastHigh) / cellSize) + 1;
-  const lastCell = cellsUpTo(last) + 1;
-  const cellOf = (row: number): number => Math.max(0, Math.min(lastCell, cellsUpTo(row)));
+  while (between(sample, first, last) >= count * CELLS_PER_BUCKET * 2 ** shift) shift++;
+  const leastLow = shift < 32 ? lowOf(sample, first) & -(2 ** shift) : 0;
+  const leastHigh = shift < 32 ? highOf(sample, first) : highOf(sample, first) & -(2 ** (shift - 32));
+  const cells = cellsOf(sample, leastLow, leastHigh, 2 ** shift);
+  return { count, leastLow, leastHigh, shift, ofCell: bucketsOfCells(cells, cells[last] + 1, count) };
+}
 
+function lowOf({ words, width }: Column, row: number): number {
+  return words[row * width];
+}
+
+function highOf({ words, width }: Column, row: number): number {
+  return width === 1 ? words[row] >> 31 : words[2 * row + 1];
+}
+
+function between(keys: Column, from: number, to: number): number {
+  return distance(lowOf(keys, to), highOf(keys, to), lowOf(keys, from), highOf(keys, from));
+}
+
+/** Each key's cell, as though the cells had no ends. */
+function cellsOf(keys: Column, leastLow: number, leastHigh: number, cellSize: number): Float64Array {
+  const cells = new Float64Array(lengthOf(keys));
+  for (let row = 0; row < cells.length; row++)
+    cells[row] =
+      Math.floor(distance(lowOf(keys, row), highOf(keys, row), leastLow, leastHigh) / cellSize) + 1;
+  return cells;
+}
+
+function bucketsOfCells(cells: Float64Array, lastCell: number, count: number): Uint16Array {
+  const { length } = cells;
   const ofCell = new Uint16Array(lastCell + 1).fill(count - 1);
   for (let row = 0, filled = 0; row < length;) {
     const before = row;
-    const cell = cellOf(row);
-    while (row < length && cellOf(row) === cell) row++;
+    const cell = clamp(cells[row], lastCell);
+    while (row < length && clamp(cells[row], lastCell) === cell) row++;
     while (filled < cell) ofCell[filled++] = (before * count) / length;
     ofCell[filled++] = ((before + row) * count) / (2 * length);
   }
-  return { count, leastLow, leastHigh, shift, ofCell };
+  return ofCell;
+}
+
+function clamp(cell: number, lastCell: number): number {
+  return Math.max(0, Math.min(lastCell, cell));
 }

@@ -20,7 +20,7 @@ import {
 import { findCuts } from './cuts.ts';
 import { KEY_ORDERS, type KeyOrder } from './key-order.ts';
 import { sortRows } from './local-sort.ts';
-import { joinRuns, partition } from './partition.ts';
+import { joinBucket, partition } from './partition.ts';
 import { borrowColumn, returnColumn } from './spares.ts';
 import { BLOCK } from './workspace.ts';
 
@@ -139,10 +139,12 @@ function sortReceived(
     sortRows(to, received, start, end);
     sorted(start, end);
   };
-  joinRuns(received, runs, counts[0].length, to, 0, (start, end) => {
+  for (let bucket = 0, start = 0; bucket < counts[0].length; bucket++) {
+    const end = joinBucket(received, runs, bucket, to, start);
     if (end - start > BLOCK) large.push([start, end]);
     else finish(start, end);
-  });
+    start = end;
+  }
   for (const [start, end] of large) finish(start, end);
 }
 

@@ -6,7 +6,8 @@ import { BLOCK, workspace } from './workspace.ts';
 
 /** Rows that are grouped by bucket already. */
 export interface Run {
-  readonly start: number;
+  /** The first that has not been joined with the other runs'. */
+  start: number;
   /** The rows in each bucket. */
   readonly counts: Int32Array;
 }
@@ -29,30 +30,21 @@ export function partition(
 ): number[] {
   const runs = groupBlocks(from, spare, start, end, buckets, order);
   const starts = [start];
-  joinRuns(spare, runs, buckets.count, to, start, (_, bucketEnd) => starts.push(bucketEnd));
+  for (let bucket = 0; bucket < buckets.count; bucket++)
+    starts.push(joinBucket(spare, runs, bucket, to, starts[bucket]));
   return starts;
 }
 
-/** Copies each bucket's pieces from all the runs together, and then calls `joined` with where it lies. */
-export function joinRuns(
-  from: Table,
-  runs: readonly Run[],
-  bucketCount: number,
-  to: Table,
-  at: number,
-  joined: (start: number, end: number) => void,
-): void {
-  const next = runs.map((run) => run.start);
-  for (let bucket = 0; bucket < bucketCount; bucket++) {
-    const start = at;
-    for (let r = 0; r < runs.length; r++) {
-      const count = runs[r].counts[bucket];
-      if (count === 0) continue;
-      copyRows(from, next[r], (next[r] += count), to, at);
-      at += count;
-    }
-    joined(start, at);
+/** Copies a bucket's pieces from all the runs together at row `at`, and gives their end. Buckets go in order. */
+export function joinBucket(from: Table, runs: readonly Run[], bucket: number, to: Table, at: number): number {
+  for (let r = 0; r < runs.length; r++) {
+    const run = runs[r];
+    const count = run.counts[bucket];
+    if (count === 0) continue;
+    copyRows(from, run.start, (run.start += count), to, at);
+    at += count;
   }
+  return at;
 }
 
 function createBlockGrouping(): (
@@ -63,7 +55,7 @@ function createBlockGrouping(): (
   by: Buckets,
   order?: KeyOrder,
 ) => Run[] {
-  const { source, target, digits } = workspace;
+  const { source, target, wideSource, wideTarget, digits } = workspace;
   const ofCell = new Uint16Array(MOST_CELLS);
   const counts = new Int32Array(MOST_BUCKETS);
   const next = new Int32Array(MOST_BUCKETS);
@@ -121,16 +113,54 @@ function createBlockGrouping(): (
     for (let bucket = 0, row = 0; bucket < buckets; row += counts[bucket++]) next[bucket] = row;
   }
 
+  // These loops find four places before they store, so that no load waits for a store.
   function scatterNarrow(rows: number): void {
-    for (let i = 0; i < rows; i++) target[next[digits[i]]++] = source[i];
+    for (let i = 0; i + 3 < rows; i += 4) {
+      const a = digits[i];
+      const b = digits[i + 1];
+      const c = digits[i + 2];
+      const d = digits[i + 3];
+      const keyA = source[i];
+      const keyB = source[i + 1];
+      const keyC = source[i + 2];
+      const keyD = source[i + 3];
+      const toA = next[a]++;
+      const toB = next[b]++;
+      const toC = next[c]++;
+      const toD = next[d]++;
+      target[toA] = keyA;
+      target[toB] = keyB;
+      target[toC] = keyC;
+      target[toD] = keyD;
+    }
   }
 
   function scatterWide(rows: number): void {
-    for (let i = 0; i < rows; i++) {
-      const row = next[digits[i]]++;
-      target[2 * row] = source[2 * i];
-      target[2 * row + 1] = source[2 * i + 1];
+    for (let i = 0; i + 3 < rows; i += 4) {
+      const a = digits[i];
+      const b = digits[i + 1];
+      const c = digits[i + 2];
+      const d = digits[i + 3];
+      const keyA = wideSource[i];
+      const keyB = wideSource[i + 1];
+      const keyC = wideSource[i + 2];
+      const keyD = wideSource[i + 3];
+      const toA = next[a]++;
+      const toB = next[b]++;
+      const toC = next[c]++;
+      const toD = next[d]++;
+      wideTarget[toA] = keyA;
+      wideTarget[toB] = keyB;
+      wideTarget[toC] = keyC;
+      wideTarget[toD] = keyD;
     }
+  }
+
+  function scatter(rows: number, width: number): void {
+    if (width === 1) scatterNarrow(rows);
+    else scatterWide(rows);
+    for (let i = rows & ~3; i < rows; i++)
+      target.set(source.subarray(i * width, (i + 1) * width), next[digits[i]]++ * width);
   }
 
   function groupBlock(
@@ -151,8 +181,7 @@ function createBlockGrouping(): (
         count(rows);
       }
       rewind(by.count);
-      if (width === 1) scatterNarrow(rows);
-      else scatterWide(rows);
+      scatter(rows, width);
       to[c].words.set(target.subarray(0, rows * width), start * width);
     }
     return { start, counts: counts.slice(0, by.count) };

@@ -7,8 +7,14 @@
 /** Rows in a block: it fits the processor's caches, and a row's index fits in 16 bits. */
 export const BLOCK = 1 << 16;
 
+const source = new Int32Array(2 * BLOCK);
+const target = new Int32Array(2 * BLOCK);
+
 export const workspace = {
-  source: new Int32Array(2 * BLOCK),
-  target: new Int32Array(2 * BLOCK),
+  source,
+  target,
+  /** The same, to move two words at once. V8 makes no object of a bigint that is only loaded and stored. */
+  wideSource: new BigInt64Array(source.buffer),
+  wideTarget: new BigInt64Array(target.buffer),
   digits: new Int32Array(BLOCK),
 };
