@@ -5,7 +5,7 @@ import { distance, emptyColumn, lengthOf, type Column } from './columns.ts';
 export const MOST_BUCKETS = 1024;
 export const SAMPLES_PER_BUCKET = 8;
 export const GOLDEN_RATIO = 0.6180339887498949;
-const CELLS_PER_BUCKET = 64;
+const CELLS_PER_BUCKET = 32;
 export const MOST_CELLS = MOST_BUCKETS * CELLS_PER_BUCKET + 3;
 /** Well under a block, since a sample is only a guide. */
 const ROWS_PER_BUCKET = 1 << 14;
