@@ -43,7 +43,8 @@ const JUMP = 1 << 30;
 const PIECE_BYTES = 8192;
 const UNFINISHED = 1 << 31;
 
-/** A ring is busy once it has carried this much. Only a rank's first few are, which bounds the memory in use. */
+const LONG_BYTES = 4096;
+/** A ring is busy once it has carried this much in long frames. Only a rank's first few are, to bound the memory. */
 const BUSY_FROM = 2 * 1024 * 1024;
 let busyRingsLeft = 4;
 
@@ -98,7 +99,7 @@ export class RingLane implements Lane {
   private segmentsFreed = 0;
   /** Small at first, so that V8 has seen a change of segment when it optimises. */
   private leaveFrom = QUIET_BYTES / 32;
-  private sentBytes = 0;
+  private longBytesSent = 0;
   /** How many of the segments that were freed last are passed over. */
   private rests = 0;
   /** Frames for which the ring had no room. */
@@ -198,6 +199,7 @@ export class RingLane implements Lane {
     const { words, view, arrays } = this.outbound;
     const at = this.writeAt;
     this.writeAt = at + size;
+    if (byteLength >= LONG_BYTES) this.longBytesSent += byteLength;
     // The receiver looks there next, and must not take old bytes for a frame.
     words[(at + size) >> 2] = 0;
     writeRestOfHeader(view, at, envelope, byteLength);
@@ -236,9 +238,8 @@ export class RingLane implements Lane {
     words[next >> 2] = 0;
     Atomics.store(words, this.writeAt >> 2, JUMP + next);
     this.leftSegments.push(this.segmentStart);
-    this.sentBytes += this.writeAt - this.segmentStart;
     this.writeAt = this.segmentStart = next;
-    if (this.rests === 0 && this.sentBytes >= BUSY_FROM && busyRingsLeft > 0) {
+    if (this.rests === 0 && this.longBytesSent >= BUSY_FROM && busyRingsLeft > 0) {
       busyRingsLeft--;
       this.rests = RESTING_BYTES / SEGMENT_BYTES;
     }
