@@ -68,7 +68,8 @@ export async function connectPeers(
     mapsHeaps: !obstacles.heaps,
     copiesProcesses: !obstacles.copies,
   };
-  const isCrowded = job.hosts.filter((host) => host === job.hosts[own]).length > cards[neighbours[0]].cores;
+  const { cores } = cards[neighbours[0]];
+  const isCrowded = job.hosts.filter((host) => host === job.hosts[own]).length > cores;
   const sockets = cards.map(({ ipc, tcp }, rank) =>
     job.hosts[rank] === job.hosts[own] || !tcp
       ? new ZmqLane(engine, rank, ipc, undefined)
@@ -100,7 +101,7 @@ export async function connectPeers(
 
   const { progress } = engine;
   progress.polled = engine.peers.filter((peer) => peer.isPolled);
-  progress.core.setCrowded(isCrowded);
+  if (isCrowded) progress.core.setCrowded(neighbours.indexOf(own), cores);
   if (!isCrowded && !isStudied && !whyNoLibc()) progress.core.spareFrom = 0;
   if (rings.length > 0) {
     progress.doorbell = { setAsleep: (asleep) => rings.forEach((ring) => ring.inbound.setAsleep(asleep)) };

@@ -11,8 +11,10 @@ const setAffinity = cFunction<AffinityCall>('int sched_setaffinity(int, size_t, 
 export function allowedProcessors(): number[] {
   const mask = new Uint8Array(MASK_BYTES);
   if (getAffinity()(0, MASK_BYTES, mask) < 0) throw lastError('sched_getaffinity');
-  const processors = Array.from({ length: MASK_BYTES * 8 }, (_, index) => index);
-  return processors.filter((index) => mask[index >> 3] & (1 << (index & 7)));
+  const processors = [];
+  for (let index = 0; index < MASK_BYTES * 8; index += mask[index >> 3] === 0 ? 8 : 1)
+    if (mask[index >> 3] & (1 << (index & 7))) processors.push(index);
+  return processors;
 }
 
 /** The allowed processors, grouped by the core whose hardware threads they are. */
@@ -43,4 +45,9 @@ export function whileBoundTo<T>(processors: number[], start: () => T): T {
   } finally {
     bindThisThread(before);
   }
+}
+
+/** Moves this thread to that processor, and leaves it free to move on. */
+export function moveTo(processor: number): void {
+  whileBoundTo([processor], () => {});
 }

@@ -113,9 +113,10 @@ export class Collective implements Call, Signature, Verifier {
 
   /** The link to a rank, if this call's next message from there is at its head or comes in a moment. */
   find(rank: number, into?: TypedArray): Link | undefined {
-    const { links, mailboxes } = this.group;
+    const { engine, links, mailboxes, size } = this.group;
     const { context, messages } = mailboxes.collective;
     const link = links[rank];
+    if (link) engine.progress.core.countStep(size);
     return messages.size === 0 && link?.finds(context, this.sequence, this, into) ? link : undefined;
   }
 

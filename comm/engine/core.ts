@@ -1,4 +1,5 @@
 // Whether a waiting rank should spin or give up its core.
+import { allowedProcessors, moveTo } from '../../system/affinity.ts';
 import { currentProcessor, yieldProcessor } from '../../system/scheduler.ts';
 import type { RingLane } from '../lanes/ring.ts';
 
@@ -7,6 +8,8 @@ const QUICK_POLLS = 128;
 /** Milliseconds. A yield this long has gone to another program, and a sleeper would have been let in sooner. */
 const LONG_YIELD = 1;
 const LONGEST_REST = 100;
+/** So many steps of collectives between two turns of the event loop mean that the ranks move in step. */
+const IN_STEP_FROM = 8;
 
 export class Core {
   /** Whether this host has more ranks than cores. */
@@ -16,9 +19,37 @@ export class Core {
   /** From when nothing else is thought to want this core. */
   spareFrom = Infinity;
   private rest = LONG_YIELD;
+  private place = 0;
+  private cores = Infinity;
+  private steps = 0;
+  private home = -1;
 
-  setCrowded(isCrowded: boolean): void {
-    this.isContended = this.isCrowded = isCrowded;
+  /** `place` is this rank's among those of its host, and `cores` is their number. */
+  setCrowded(place: number, cores: number): void {
+    this.isContended = this.isCrowded = true;
+    this.place = place;
+    this.cores = cores;
+  }
+
+  /** Notes a step of a collective among that many ranks. */
+  countStep(ranks: number): void {
+    if (ranks > this.cores) this.steps++;
+  }
+
+  /** Linux leaves ranks that yield where they last woke, three to one core and one to the next. This evens them out. */
+  spreadOut(): void {
+    const isInStep = this.steps >= IN_STEP_FROM;
+    this.steps = 0;
+    if (!isInStep || currentProcessor() === this.home) return;
+    try {
+      const allowed = allowedProcessors();
+      this.home = allowed[this.place % allowed.length];
+      // Under a quota, the ranks have more processors to choose from than they can keep busy.
+      if (allowed.length <= this.cores) return moveTo(this.home);
+    } catch {
+      // A sandbox may forbid it.
+    }
+    this.cores = Infinity;
   }
 
   /** Looks again after a vain wait for that ring. Other processes can push two ranks onto one core. */

@@ -237,6 +237,7 @@ export class Progress {
   /** Runs at every turn of the event loop while the rank is awake. */
   private readonly turn = (): void => {
     this.outcomes.forget();
+    this.core.spreadOut();
     this.poll();
     this.runReady();
     const now = (this.lastTurn = performance.now());
