@@ -42,16 +42,17 @@ export function bulkArray<T extends TypedArray>(Type: ArrayType<T>, length: numb
   return array;
 }
 
-const transfers = new WeakMap<ArrayBufferLike, number>();
-/** Moving an array costs about as much as this many transfers gain from it. */
-const TRANSFERS_BEFORE_MOVE = 4;
+const transferred = new WeakMap<ArrayBufferLike, number>();
+/** Moving a buffer costs about as much as this many transfers of it gain. */
+const TRANSFERS_BEFORE_MOVE = 3;
 
-/** A copy between processes pins each page, so a large array that is often copied is moved to huge ones. */
-export function countTransfer(array: TypedArray): void {
-  if (array.byteLength < 2 * HUGE_PAGE) return;
-  const count = (transfers.get(array.buffer) ?? 0) + 1;
-  transfers.set(array.buffer, count);
-  if (count === TRANSFERS_BEFORE_MOVE) adviseIfLarge(array, Advice.moveToHugePages);
+/** A copy between processes pins each page, so a large buffer that is often copied is moved to huge ones. */
+export function countTransfer({ buffer, byteLength }: TypedArray): void {
+  if (buffer.byteLength < 2 * HUGE_PAGE) return;
+  const before = transferred.get(buffer) ?? 0;
+  const isDue = before < Infinity && before >= TRANSFERS_BEFORE_MOVE * buffer.byteLength;
+  transferred.set(buffer, isDue ? Infinity : before + byteLength);
+  if (isDue) adviseIfLarge(new Uint8Array(buffer), Advice.moveToHugePages);
 }
 
 function adviseIfLarge(memory: ArrayBuffer | TypedArray, advice: number): void {

@@ -4,7 +4,7 @@
 #include "worker.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { MOST_SAMPLES = 1 << 16 };
+enum { MOST_SAMPLES = 1 << 16, UNTIMED_SAMPLES = 8 };
 enum { PING_PONG, BARRIER, BROADCAST, REDUCE, ALLREDUCE, SCAN, EXSCAN, REDUCE_SCATTER, GATHER, ALLGATHER, SCATTER, EXCHANGE, PERMUTE };
 static const char *NAMES[] = {"ping-pong", "barrier", "broadcast", "reduce", "allreduce", "scan", "exscan",
                               "reduceScatter", "gather", "allgather", "scatter", "exchange", "permute"};
@@ -85,7 +85,7 @@ static Measurement measure(const char *input) {
   out = malloc(out_length * sizeof *out);
 
   double budget = number(input, "budget");
-  median_of_samples(calls, 1, budget / 6);
+  median_of_samples(calls, UNTIMED_SAMPLES, budget / 6);
   Measurement result = {median_of_samples(calls, 3, budget / 3) / (op == PING_PONG ? 2 : 1)};
   result.check = check();
   free(in);

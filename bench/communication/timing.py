@@ -6,6 +6,7 @@ import numpy as np
 from mpi4py import MPI
 
 world = MPI.COMM_WORLD
+UNTIMED_SAMPLES = 8
 
 
 def time_calls(run, timing, rewrite=None):
@@ -23,7 +24,7 @@ def time_calls(run, timing, rewrite=None):
             taken.append(slowest[0] / timing.calls)
         return taken
 
-    samples(1, timing.budget / 6)
+    samples(UNTIMED_SAMPLES, timing.budget / 6)
     seconds = median(samples(3, timing.budget / 3))
     return seconds / 2 if timing.op == "ping-pong" else seconds
 

@@ -25,6 +25,8 @@ export interface Timing {
 }
 
 const WARM_UP = { rounds: 30, calls: 5000, seconds: 0.03, pauseMs: 15, idleMs: 2 };
+/** The first samples on new buffers pay for their pages. */
+const UNTIMED_SAMPLES = 8;
 /** As many doubles as one frame holds. */
 const LONGEST_SHORT = 8192;
 const warmPaths = new Set<string>();
@@ -63,6 +65,6 @@ export async function timeCalls(group: Group, work: Workload, timing: Timing): P
     best = Math.min(best, seconds);
     if ((steady >= 3 && done >= WARM_UP.calls) || round === WARM_UP.rounds) warmPaths.add(path);
   }
-  await samples(1, budget / 6);
+  await samples(UNTIMED_SAMPLES, budget / 6);
   return median(await samples(3, budget / 3)) / (op === 'ping-pong' ? 2 : 1);
 }
