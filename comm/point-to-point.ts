@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { TypedArray } from '../system/typed-array.ts';
+import { countBlindProbe } from './blind-probes.ts';
 import { messageLength, messageType, UNSIGNED, type Frame } from './engine/frame.ts';
 import { ANY } from './engine/match-queue.ts';
 import type { Call } from './engine/progress.ts';
@@ -197,7 +198,10 @@ export function tryProbe(
   const { messages } = group.mailboxes.direct;
   let message = messages.find(from, tag);
   while (message === undefined && group.engine.progress.poll()) message = messages.find(from, tag);
-  return message && infoOf(group, message);
+  if (message !== undefined) return infoOf(group, message);
+  if (from === ANY ? group.size > 1 && !group.engine.progress.doorbell : !group.engine.peers[from].isPolled)
+    countBlindProbe();
+  return undefined;
 }
 
 export function* probe(group: Group, source: number, options: ProbeOptions | undefined): Steps<MessageInfo> {

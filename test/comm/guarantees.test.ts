@@ -11,6 +11,9 @@ const CHECKS = [
   'timersRun',
   'pollingSeesMessages',
   'waitingIsFree',
+  'tightPollingNeverHangs',
+  'reusedArraysStayWhole',
+  'ranksStayUnbound',
   'droppedCommunicatorsAreFreed',
   'finishedRanksServe',
 ];

@@ -1,6 +1,7 @@
 // What the communicator promises about waiting and memory. Arguments: a scratch folder, then the checks to run.
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -45,6 +46,41 @@ const CHECKS = {
       }
       await world.barrier();
     }
+  },
+
+  async tightPollingNeverHangs() {
+    if (rank === 1) await world.send('ping', 0);
+    if (rank !== 0) return;
+    try {
+      while (!world.tryProbe(1));
+    } catch (error) {
+      assert.match(error.message, /tryProbe .* ZeroMQ .* event loop/);
+    }
+    assert.equal(await world.recv(1), 'ping');
+  },
+
+  /** Reuse changes the pages under a large array, and the order in which a ring takes its segments. */
+  async reusedArraysStayWhole() {
+    const [next, previous] = [(rank + 1) % size, (rank + size - 1) % size];
+    for (const [length, rounds] of [
+      [2 * MiB + 1, 6],
+      [15_001, 150],
+    ]) {
+      const data = new Int32Array(length).map((_, index) => index + rank);
+      const into = new Int32Array(length);
+      for (let round = 0; round < rounds; round++) {
+        await world.sendrecv(data, next, previous, { into: into.fill(round) });
+        assert.ok(into.every((value, index) => value === index + previous));
+        await world.allreduce(data, 'max', { into });
+        assert.ok(into.every((value, index) => value === index + size - 1));
+      }
+    }
+  },
+
+  async ranksStayUnbound() {
+    const before = availableParallelism();
+    for (let round = 0; round < 3000; round++) await world.barrier();
+    assert.equal(availableParallelism(), before);
   },
 
   async droppedCommunicatorsAreFreed() {
