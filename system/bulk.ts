@@ -52,10 +52,10 @@ export function countTransfer({ buffer, byteLength }: TypedArray): void {
   const before = transferred.get(buffer) ?? 0;
   const isDue = before < Infinity && before >= TRANSFERS_BEFORE_MOVE * buffer.byteLength;
   transferred.set(buffer, isDue ? Infinity : before + byteLength);
-  if (isDue) adviseIfLarge(new Uint8Array(buffer), Advice.moveToHugePages);
+  if (isDue) adviseIfLarge(new DataView(buffer), Advice.moveToHugePages);
 }
 
-function adviseIfLarge(memory: ArrayBuffer | TypedArray, advice: number): void {
+function adviseIfLarge(memory: ArrayBuffer | ArrayBufferView, advice: number): void {
   if (memory.byteLength < 2 * HUGE_PAGE || whyNoLibc()) return;
   const address = addressOf(memory);
   const start = Math.ceil(address / HUGE_PAGE) * HUGE_PAGE;
