@@ -89,7 +89,7 @@ const CHECKS = {
     const kept = await world.dup();
     const heapAfter = async (count) => {
       for (let index = 0; index < count; index++) await (await world.dup()).barrier();
-      for (let turn = 0; turn < 2; turn++) await sleep(10).then(collect);
+      for (let turn = 0; turn < 2; turn++) await sleep(10).then(() => collect());
       return process.memoryUsage().heapUsed;
     };
     const before = await heapAfter(300);
