@@ -19,6 +19,8 @@ const defaults = {
   slicesFrom: 256 * KiB,
   /** How much of an array outside the heap a sliced reduction on one host takes in one step. */
   stageBytes: 256 * KiB,
+  /** From this many nanoseconds for each KiB copied to the stage, it goes by messages for a while. */
+  slowStageFrom: 220,
   /** From this size, a reduction uses SIMD kernels, which take a while to load. */
   simdFrom: 16 * KiB,
   /** From this size, a broadcast is spread over the ranks, not passed down a tree. */

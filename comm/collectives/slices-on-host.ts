@@ -15,6 +15,7 @@ import { tuning } from '../tuning.ts';
 import { copyInto, ELEMENT_BYTES } from '../values/parcel.ts';
 import { newNotice } from './notices.ts';
 import { hears, type Plan } from './plan.ts';
+import { StagePace } from './stage-pace.ts';
 
 /** A rank's notice: offsets in its heap, or -1 for what lies elsewhere, and the shelf of its first round. */
 const INPUT = 0;
@@ -35,7 +36,9 @@ export class HostSlices {
   /** Every place's. */
   notices = newNotice(0);
   private readonly bench: Workbench;
+  private readonly pace = new StagePace();
   private stage = -1;
+  private isStageTouched = false;
   /** Where the last call stopped using the stage. */
   private stageUsed = 0;
   private group!: Group;
@@ -77,11 +80,15 @@ export class HostSlices {
     array[FIRST_SHELF] = Math.ceil(this.stageUsed / this.shelfBytes);
     if (this.notices.array.length !== size * NOTICE_LENGTH) this.notices = newNotice(size * NOTICE_LENGTH);
     if (array[INPUT] >= 0 || array[STAGE] < 0) return;
-    copyInto(this.notices.array, array, place * NOTICE_LENGTH);
-    this.copyParts(0, INPUT);
+    if (this.pace.advisesAgainst()) {
+      array[STAGE] = -1;
+    } else {
+      copyInto(this.notices.array, array, place * NOTICE_LENGTH);
+      this.stageInput(0);
+    }
   }
 
-  /** Reads the notices. False if a rank has no heap to work in, or no room there. */
+  /** Reads the notices. False if a rank offers no stage, for want of room or of speed. */
   agree(): boolean {
     const { size } = this.team;
     for (let place = 0; place < size; place++) {
@@ -99,7 +106,7 @@ export class HostSlices {
     if (round > 0 && this.noticeOf(team.place, OUTPUT) < 0) this.copyParts(round - 1, OUTPUT);
     if (this.bytesIn(round, 0) === 0) return false;
     this.fold(round);
-    if (this.noticeOf(team.place, INPUT) < 0) this.copyParts(round + 1, INPUT);
+    if (this.noticeOf(team.place, INPUT) < 0) this.stageInput(round + 1);
     this.round++;
     return true;
   }
@@ -111,23 +118,39 @@ export class HostSlices {
   }
 
   end(): void {
-    if (this.isStaged) this.stageUsed = this.shelfOf(this.team.place, this.round) - this.stage;
+    if (this.isStaged && this.round > 0)
+      this.stageUsed = this.shelfOf(this.team.place, this.round) - this.stage;
     this.plan = undefined;
     idle.push(this);
   }
 
-  /** Copies the other places' parts of a round from this rank's input to its stage, or from there to its output. */
-  private copyParts(round: number, side: typeof INPUT | typeof OUTPUT): void {
+  private stageInput(round: number): void {
+    const { group, team } = this;
+    // Faults on new pages would pass for slow copies.
+    if (!this.isStageTouched) this.bench.bytes.fill(0, this.stage, this.stage + STAGE_BYTES);
+    this.isStageTouched = true;
+    const start = performance.now();
+    const byteLength = this.copyParts(round, INPUT);
+    const hasChoice =
+      !group.engine.progress.core.isCrowded && group.peers[team.rankAfter(1)].memory!.copiesProcess;
+    if (hasChoice && byteLength > 0) this.pace.noteCopy(byteLength, performance.now() - start);
+  }
+
+  /** Copies the other places' parts of a round from this rank's input to its stage, or from there to its output. Gives their size. */
+  private copyParts(round: number, side: typeof INPUT | typeof OUTPUT): number {
     const { size, place: own } = this.team;
     const { input, output } = this.plan!;
     const array = addressOf(side === INPUT ? input : output!) + round * this.roundBytes;
+    let total = 0;
     for (let place = 0; place < size; place++) {
       const byteLength = place === own ? 0 : this.bytesIn(round, place);
       if (byteLength === 0) continue;
       const slot = this.bench.address + this.slotOf(own, round, side, place);
       if (side === INPUT) copyMemory(slot, array + this.startOf(place), byteLength);
       else copyMemory(array + this.startOf(place), slot, byteLength);
+      total += byteLength;
     }
+    return total;
   }
 
   private fold(round: number): void {

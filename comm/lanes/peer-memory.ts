@@ -19,10 +19,10 @@ const GRACE_MS = 3000;
 
 export class PeerMemory {
   readonly mapsHeap: boolean;
+  readonly copiesProcess: boolean;
   /** Where its heap lies in this process. */
   readonly heapAddress: number;
   readonly ring: RingLane;
-  private readonly host: HostAbilities;
   private readonly pid: number;
   private readonly fail: (message: string) => never;
   private lastTicket = 0;
@@ -34,7 +34,7 @@ export class PeerMemory {
     ring: RingLane,
     fail: (message: string) => never,
   ) {
-    this.host = host;
+    this.copiesProcess = host.copiesProcesses;
     this.mapsHeap = host.mapsHeaps;
     this.pid = pid;
     this.heapAddress = heapAddress;
@@ -44,9 +44,9 @@ export class PeerMemory {
 
   /** The location of an array of this rank. */
   locate(array: TypedArray): number {
-    const offset = this.host.mapsHeaps ? heapOffset(array) : -1;
+    const offset = this.mapsHeap ? heapOffset(array) : -1;
     if (offset >= 0) return -offset;
-    if (!this.host.copiesProcesses) return 0;
+    if (!this.copiesProcess) return 0;
     countTransfer(array);
     return addressOf(array);
   }

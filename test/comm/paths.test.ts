@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import t from 'tap';
 import { ROOT, run, TSMPIRUN } from '../support/launch.ts';
-import { BULK, check, temporaryFolder, ZEROMQ } from './support.ts';
+import { BULK, check, EVERY_ALGORITHM, temporaryFolder, ZEROMQ } from './support.ts';
 
 /** A launcher from an installation that has every dependency but koffi. */
 function withoutKoffi(t) {
@@ -51,3 +51,12 @@ for (const [name, [logged, options]] of Object.entries<[RegExp, object]>(PATHS))
     t.same([totals, prefixes], (firstBits ??= [totals, prefixes]));
   });
 }
+
+await t.test('reductions change between stages and messages as copies turn slow', (t) =>
+  check(t, {
+    ranks: 2,
+    tuning: { ...EVERY_ALGORITHM, slowStageFrom: 0 },
+    effort: 2,
+    only: ['typedCalls', 'floatBits'],
+  }),
+);
