@@ -133,7 +133,8 @@ export class HostSlices {
     const byteLength = this.copyParts(round, INPUT);
     const hasChoice =
       !group.engine.progress.core.isCrowded && group.peers[team.rankAfter(1)].memory!.copiesProcess;
-    if (hasChoice && byteLength > 0) this.pace.noteCopy(byteLength, performance.now() - start);
+    const isRemainder = round > 0 && this.bytesIn(round, 0) < this.roundBytes;
+    if (hasChoice && !isRemainder) this.pace.noteCopy(byteLength, performance.now() - start);
   }
 
   /** Copies the other places' parts of a round from this rank's input to its stage, or from there to its output. Gives their size. */
