@@ -31,7 +31,8 @@ function noteMove(moves: Int32Array, row: number, to: number): void {
   moves[(at + 2) | 0] = to;
 }
 
-export async function createClusters(points: Points, k: number) {
+/** `notesMoves` is for an assignment that lists its moves, where another makes them as it goes. */
+export async function createClusters(points: Points, k: number, notesMoves: boolean) {
   const { world, queue, dims, rows, coordinates } = points;
   const squaredDistance = createSquaredDistance(dims);
   /** For each cluster, the sum along each axis and then the size. */
@@ -49,7 +50,7 @@ export async function createClusters(points: Points, k: number) {
   await queue.parallelFor(rows, fill, labels, NO_CLUSTER);
 
   /** How many points are to move, and then the row and the new cluster of each. */
-  const moves = queue.buffer(Int32Array, 1 + 2 * rows);
+  const moves = queue.buffer(Int32Array, 1 + 2 * (notesMoves ? rows : 0));
 
   /** Takes a row's terms from one cluster's sums, and adds them to another's. */
   const move = helper(

@@ -30,9 +30,9 @@ export async function cluster(
 ): Promise<Clustering & { labels: DeviceBuffer<Int32Array> }> {
   const { queue, Type, dims } = points;
   const k = start.length / dims;
-  const clusters = await createClusters(points, k);
   const pays = start.length >= PRUNE_FROM || dims > MOST_EXHAUSTIVE_DIMS;
   const prune = pays && dims <= MOST_PRUNED_DIMS[queue.device.kind];
+  const clusters = await createClusters(points, k, prune);
   const assign = (prune ? prunedAssignment : exhaustiveAssignment)(points, clusters);
   const centres = start.slice();
   const rounded = new Type(centres.length);
