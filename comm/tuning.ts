@@ -10,7 +10,7 @@ const defaults = {
   directFrom: 24 * KiB,
   /** Reductions, and arrays outside the heap, go through the rings until all their copies come to this. */
   ringsUpTo: 64 * KiB,
-  /** From this size, an idle sender copies half of its message. */
+  /** From this size, an idle sender copies a part of its message. */
   helpFrom: 32 * KiB,
   /** The most that is copied or reduced between two turns of the event loop. */
   roundBytes: 16 * MiB,

@@ -137,7 +137,7 @@ export class HostSlices {
     if (hasChoice && !isRemainder) this.pace.noteCopy(byteLength, performance.now() - start);
   }
 
-  /** Copies the other places' parts of a round from this rank's input to its stage, or from there to its output. Gives their size. */
+  /** Copies the others' parts of a round from the input to the stage, or from there to the output, and counts them. */
   private copyParts(round: number, side: typeof INPUT | typeof OUTPUT): number {
     const { size, place: own } = this.team;
     const { input, output } = this.plan!;

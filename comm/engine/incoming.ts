@@ -1,4 +1,4 @@
-// The receiving own of an offered message.
+// The receiving half of an offered message.
 import { tuning } from '../tuning.ts';
 import { ELEMENT_BYTES, newArray, privateCopy, BYTES, STORAGE } from '../values/parcel.ts';
 import type { Core } from './core.ts';

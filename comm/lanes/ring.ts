@@ -100,7 +100,7 @@ export class RingLane implements Lane {
   /** Small at first, so that V8 has seen a change of segment when it optimises. */
   private leaveFrom = QUIET_BYTES / 32;
   private longBytesSent = 0;
-  /** How many of the segments that were freed last are passed over. */
+  /** How many of the segments that were freed last are left to rest. */
   private rests = 0;
   /** Frames for which the ring had no room. */
   private readonly backlog = new Fifo<[Envelope, TypedArray]>();
