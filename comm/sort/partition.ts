@@ -1,4 +1,5 @@
 // Groups rows by bucket, keeping their order within each.
+import { specialise } from '../../system/specialise.ts';
 import { MOST_BUCKETS, MOST_CELLS, type Buckets } from './buckets.ts';
 import { copyRows, distance, wordsOf, type Table } from './columns.ts';
 import type { KeyOrder } from './key-order.ts';
@@ -47,6 +48,39 @@ export function joinBucket(from: Table, runs: readonly Run[], bucket: number, to
   return at;
 }
 
+interface Scattering {
+  readonly from: Int32Array | BigInt64Array;
+  readonly to: Int32Array | BigInt64Array;
+  /** Each row's bucket, and each bucket's next row in `to`. */
+  readonly digits: Int32Array;
+  readonly next: Int32Array;
+}
+
+function createScatter({ from, to, digits, next }: Scattering): (rows: number) => void {
+  return (rows) => {
+    // It finds four places before it stores, so that no load waits for a store.
+    for (let i = 0; i + 3 < rows; i += 4) {
+      const a = digits[i];
+      const b = digits[i + 1];
+      const c = digits[i + 2];
+      const d = digits[i + 3];
+      const keyA = from[i];
+      const keyB = from[i + 1];
+      const keyC = from[i + 2];
+      const keyD = from[i + 3];
+      const toA = next[a]++;
+      const toB = next[b]++;
+      const toC = next[c]++;
+      const toD = next[d]++;
+      to[toA] = keyA;
+      to[toB] = keyB;
+      to[toC] = keyC;
+      to[toD] = keyD;
+    }
+    for (let i = rows & ~3; i < rows; i++) to[next[digits[i]]++] = from[i];
+  };
+}
+
 function createBlockGrouping(): (
   from: Table,
   to: Table,
@@ -59,6 +93,8 @@ function createBlockGrouping(): (
   const ofCell = new Uint16Array(MOST_CELLS);
   const counts = new Int32Array(MOST_BUCKETS);
   const next = new Int32Array(MOST_BUCKETS);
+  const scatterNarrow = specialise(createScatter, { from: source, to: target, digits, next }, 'narrow');
+  const scatterWide = specialise(createScatter, { from: wideSource, to: wideTarget, digits, next }, 'wide');
 
   /** For cells that the most significant word of a key decides alone. */
   function classifyByWord(rows: number, width: number, least: number, shift: number, cells: number): void {
@@ -113,56 +149,6 @@ function createBlockGrouping(): (
     for (let bucket = 0, row = 0; bucket < buckets; row += counts[bucket++]) next[bucket] = row;
   }
 
-  // These loops find four places before they store, so that no load waits for a store.
-  function scatterNarrow(rows: number): void {
-    for (let i = 0; i + 3 < rows; i += 4) {
-      const a = digits[i];
-      const b = digits[i + 1];
-      const c = digits[i + 2];
-      const d = digits[i + 3];
-      const keyA = source[i];
-      const keyB = source[i + 1];
-      const keyC = source[i + 2];
-      const keyD = source[i + 3];
-      const toA = next[a]++;
-      const toB = next[b]++;
-      const toC = next[c]++;
-      const toD = next[d]++;
-      target[toA] = keyA;
-      target[toB] = keyB;
-      target[toC] = keyC;
-      target[toD] = keyD;
-    }
-  }
-
-  function scatterWide(rows: number): void {
-    for (let i = 0; i + 3 < rows; i += 4) {
-      const a = digits[i];
-      const b = digits[i + 1];
-      const c = digits[i + 2];
-      const d = digits[i + 3];
-      const keyA = wideSource[i];
-      const keyB = wideSource[i + 1];
-      const keyC = wideSource[i + 2];
-      const keyD = wideSource[i + 3];
-      const toA = next[a]++;
-      const toB = next[b]++;
-      const toC = next[c]++;
-      const toD = next[d]++;
-      wideTarget[toA] = keyA;
-      wideTarget[toB] = keyB;
-      wideTarget[toC] = keyC;
-      wideTarget[toD] = keyD;
-    }
-  }
-
-  function scatter(rows: number, width: number): void {
-    if (width === 1) scatterNarrow(rows);
-    else scatterWide(rows);
-    for (let i = rows & ~3; i < rows; i++)
-      target.set(source.subarray(i * width, (i + 1) * width), next[digits[i]]++ * width);
-  }
-
   function groupBlock(
     from: Table,
     to: Table,
@@ -181,7 +167,8 @@ function createBlockGrouping(): (
         count(rows);
       }
       rewind(by.count);
-      scatter(rows, width);
+      if (width === 1) scatterNarrow(rows);
+      else scatterWide(rows);
       to[c].words.set(target.subarray(0, rows * width), start * width);
     }
     return { start, counts: counts.slice(0, by.count) };
