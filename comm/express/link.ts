@@ -10,7 +10,7 @@ import type { Progress } from '../engine/progress.ts';
 import type { RingLane } from '../lanes/ring.ts';
 import { copier } from '../values/copier.ts';
 import { fits } from '../values/into.ts';
-import { decode, ELEMENT_BYTES, holdsArray, newArray, unpack, type Parcel } from '../values/parcel.ts';
+import { decode, ELEMENT_BYTES, holdsArray, newArray, unpack } from '../values/parcel.ts';
 
 /** Milliseconds that a call may hand its core to other ranks before it returns. */
 const YIELD_FOR = 0.3;
@@ -79,16 +79,13 @@ export class Link {
     this.drop();
   }
 
-  takeParcel(): Parcel {
-    const { type, length } = this;
-    const array = newArray(type, length);
-    this.takeInto(array, 0);
-    return { type, array };
-  }
-
   takeValue(): unknown {
     const { type, length } = this;
-    if (holdsArray(type)) return unpack(this.takeParcel());
+    if (holdsArray(type)) {
+      const array = newArray(type, length);
+      this.takeInto(array, 0);
+      return unpack({ type, array });
+    }
     const value = decode(type, this.elements, this.start, this.start + length);
     this.drop();
     return value;

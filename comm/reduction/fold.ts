@@ -41,11 +41,15 @@ export class Fold {
       outputCount++;
       if (output.site <= Math.min(this.furthest, first?.site ?? this.furthest)) first = output;
     }
-    // Two inputs within reach need no slot, and with one output nothing has to stay in cache at all.
+    // With two inputs within reach and one output, nothing has to stay in cache.
     const { inputs } = this;
-    const isDirect =
-      isTotal && first && inputs.length === 2 && Math.max(inputs[0].site, inputs[1].site) <= this.furthest;
-    const blockBytes = isDirect && outputCount === 1 ? byteLength : BLOCK_BYTES;
+    const isOnePass =
+      isTotal &&
+      first &&
+      outputCount === 1 &&
+      inputs.length === 2 &&
+      Math.max(inputs[0].site, inputs[1].site) <= this.furthest;
+    const blockBytes = isOnePass ? byteLength : BLOCK_BYTES;
     for (this.at = 0; this.at < byteLength; this.at += blockBytes) {
       this.byteLength = Math.min(blockBytes, byteLength - this.at);
       if (isTotal) this.total(first);

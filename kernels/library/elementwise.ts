@@ -30,9 +30,9 @@ const sumOfHalves = (a: number, b: number): number =>
   ((a & 0x7fff7fff) + (b & 0x7fff7fff)) ^ ((a ^ b) & 0x80008000);
 
 /** A vector has four lanes however narrow the elements are, so these work on whole 32-bit words where they can. */
-function onWords(op: ReduceOp, name: string, { bytes }: Element): Combine | undefined {
+function onWords(op: ReduceOp, { bytes, clamped }: Element): Combine | undefined {
   if (bytes >= 4) return undefined;
-  if (op === 'sum' && name !== 'Uint8ClampedArray') return bytes === 1 ? sumOfBytes : sumOfHalves;
+  if (op === 'sum' && !clamped) return bytes === 1 ? sumOfBytes : sumOfHalves;
   return op === 'and' || op === 'or' || op === 'xor' ? OPERATORS[op] : undefined;
 }
 
@@ -64,7 +64,7 @@ export async function loadElementwise(): Promise<
     const element = elementNamed(name)!;
     const isWrapping = op === 'product' && element.bytes === 4 && element.type !== 'f32';
     const combine = isWrapping ? wrappingProduct : OPERATORS[op];
-    const combineWords = onWords(op, name, element);
+    const combineWords = onWords(op, element);
     if (combineWords === undefined) return compile(combine, element);
     const words = compile(combineWords, elementNamed('Int32Array')!);
     let rest: Elementwise | undefined;
